@@ -1,0 +1,3 @@
+//! The `mle` command.
+
+fn main() {}

@@ -1,0 +1,70 @@
+//! Work spread over threads in fixed pieces, so that no result depends on the number of threads.
+
+use std::ops::Range;
+
+#[cfg(feature = "parallel")]
+use rayon::prelude::*;
+
+/// Cuts `0..rows` into pieces of about `size` rows, maps each, and merges neighbours pairwise.
+///
+/// The tree of merges depends only on `rows` and `size`. One piece runs on the caller's thread, and
+/// memory grows with the depth of the tree, not with the number of pieces.
+pub fn reduce<T: Send>(
+    rows: usize,
+    size: usize,
+    map: impl Fn(Range<usize>) -> T + Sync,
+    merge: impl Fn(T, T) -> T + Sync,
+) -> T {
+    if rows <= size {
+        return map(0..rows);
+    }
+    reduce_range(0..rows, size.max(1), &map, &merge)
+}
+
+fn reduce_range<T: Send>(
+    range: Range<usize>,
+    size: usize,
+    map: &(dyn Fn(Range<usize>) -> T + Sync),
+    merge: &(dyn Fn(T, T) -> T + Sync),
+) -> T {
+    if range.len() <= size {
+        return map(range);
+    }
+    let middle = range.start + range.len().div_ceil(size) / 2 * size;
+    let left = || reduce_range(range.start..middle, size, map, merge);
+    let right = || reduce_range(middle..range.end, size, map, merge);
+    #[cfg(feature = "parallel")]
+    let (left, right) = rayon::join(left, right);
+    #[cfg(not(feature = "parallel"))]
+    let (left, right) = (left(), right());
+    merge(left, right)
+}
+
+/// Does independent jobs on all threads, and returns their results in order.
+pub fn map<J: Send, T: Send>(
+    jobs: impl IntoIterator<Item = J>,
+    work: impl Fn(J) -> T + Sync + Send,
+) -> Vec<T> {
+    let jobs: Vec<J> = jobs.into_iter().collect();
+    #[cfg(feature = "parallel")]
+    if jobs.len() > 1 {
+        return jobs.into_par_iter().with_max_len(1).map(work).collect();
+    }
+    jobs.into_iter().map(work).collect()
+}
+
+/// Fills `out` in pieces of `size`. `fill` gets the index of a piece's first item, and the piece.
+pub fn fill<T: Send>(out: &mut [T], size: usize, fill: impl Fn(usize, &mut [T]) + Sync + Send) {
+    if out.len() <= size {
+        return fill(0, out);
+    }
+    map(out.chunks_mut(size).enumerate(), |(index, piece)| fill(index * size, piece));
+}
+
+/// Sorts numbers into rising order.
+pub fn sort(values: &mut [f64]) {
+    #[cfg(feature = "parallel")]
+    values.par_sort_unstable_by(f64::total_cmp);
+    #[cfg(not(feature = "parallel"))]
+    values.sort_unstable_by(f64::total_cmp);
+}

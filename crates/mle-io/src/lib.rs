@@ -1,0 +1,1 @@
+//! Tables, formulas, model files and plots for maximum-likelihood fits.

@@ -1,0 +1,1 @@
+//! Regression, naive Bayes, mixtures and density estimates by maximum likelihood.

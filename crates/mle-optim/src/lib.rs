@@ -1,0 +1,1 @@
+//! Verified maxima of likelihoods, with standard errors, intervals and tests.

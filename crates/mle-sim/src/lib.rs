@@ -1,0 +1,1 @@
+//! Seeded sampling, the bootstrap, cross-validation and simulation studies.

@@ -1,0 +1,3 @@
+//! Experiments, benchmarks and checks.
+
+fn main() {}
