@@ -101,7 +101,8 @@ impl Lanes {
     /// k ln 2 + ln(1 + f), or the logarithm of `x` where that is not finite.
     #[inline(always)]
     fn ln_from_parts(self, x: f64, k: f64, f: f64) -> f64 {
-        let finite = self.mul_add(k, LN_2_HIGH, f + self.mul_add(k, LN_2_LOW, self.ln_remainder(f)));
+        let finite =
+            self.mul_add(k, LN_2_HIGH, f + self.mul_add(k, LN_2_LOW, self.ln_remainder(f)));
         let above = if x < f64::INFINITY { finite } else { x };
         let below = if x == 0.0 { f64::NEG_INFINITY } else { f64::NAN };
         if x > 0.0 { above } else { below }
@@ -121,7 +122,8 @@ impl Lanes {
         let sum = 1.0 + x;
         let (k, mantissa) = Self::ln_parts(sum);
         // What rounding took from 1 + x, scaled by 2⁻ᵏ. It is nothing once x is large.
-        let scale = f64::from_bits(mantissa.to_bits().wrapping_sub(sum.to_bits()).wrapping_add(1023 << 52));
+        let scale =
+            f64::from_bits(mantissa.to_bits().wrapping_sub(sum.to_bits()).wrapping_add(1023 << 52));
         let lost = if x < 1e15 { (x - (sum - 1.0)) * scale } else { 0.0 };
         self.ln_from_parts(sum, k, (mantissa - 1.0) + lost)
     }
@@ -137,7 +139,11 @@ impl Lanes {
         let f = if near { excess } else { mantissa - 1.0 };
         let remainder = self.ln_remainder(f);
         // A subnormal ratio has too few digits for its logarithm, and counts as 0.
-        let far = self.ln_from_parts(if ratio < f64::MIN_POSITIVE { ratio.min(0.0) } else { ratio }, k, f);
+        let far = self.ln_from_parts(
+            if ratio < f64::MIN_POSITIVE { ratio.min(0.0) } else { ratio },
+            k,
+            f,
+        );
         if near && ratio > 0.0 { remainder } else { far - excess }
     }
 

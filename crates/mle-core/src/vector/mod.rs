@@ -36,7 +36,8 @@ pub struct Lanes {
 
 impl Lanes {
     /// For code outside any vectorised loop.
-    pub const SCALAR: Self = Self { fused: cfg!(any(target_feature = "fma", target_arch = "aarch64")) };
+    pub const SCALAR: Self =
+        Self { fused: cfg!(any(target_feature = "fma", target_arch = "aarch64")) };
     #[doc(hidden)]
     pub const FUSED: Self = Self { fused: true };
 
@@ -51,12 +52,13 @@ impl Lanes {
 #[doc(hidden)]
 #[inline]
 pub fn level() -> Level {
-    static LEVEL: LazyLock<Level> = LazyLock::new(|| match std::env::var("MLE_VECTOR").as_deref() {
-        Ok("baseline") => Level::baseline(),
-        #[cfg(target_arch = "x86_64")]
-        Ok("avx2") => Level::new().as_avx2().map_or(Level::baseline(), Level::Avx2),
-        _ => Level::new(),
-    });
+    static LEVEL: LazyLock<Level> =
+        LazyLock::new(|| match std::env::var("MLE_VECTOR").as_deref() {
+            Ok("baseline") => Level::baseline(),
+            #[cfg(target_arch = "x86_64")]
+            Ok("avx2") => Level::new().as_avx2().map_or(Level::baseline(), Level::Avx2),
+            _ => Level::new(),
+        });
     *LEVEL
 }
 

@@ -1,0 +1,120 @@
+//! A count, a mean and a sum of squares that can be updated and merged without cancellation.
+//!
+//! Reference: Chan, Golub and LeVeque (1983), The American Statistician 37(3).
+
+use crate::vector::sums;
+use crate::{chunks, vectorize};
+
+/// Rows that stay in the cache between the pass for the mean and the pass for the squares.
+const BLOCK_ROWS: usize = 4096;
+/// Rows that are worth a thread.
+pub(crate) const CHUNK_ROWS: usize = 8 * BLOCK_ROWS;
+
+/// The total weight, the mean, and the summed squared distance from the mean.
+///
+/// Equal values have a `spread` of exactly 0.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Moments {
+    /// Σ w.
+    pub count: f64,
+    /// Σ w x / Σ w.
+    pub mean: f64,
+    /// Σ w (x − mean)².
+    pub spread: f64,
+}
+
+impl Moments {
+    /// The moments of `values`, each counted as often as its weight says. Rows past the end of
+    /// `weights` do not count, and a row of weight 0 may hold anything.
+    pub fn of(values: &[f64], weights: Option<&[f64]>) -> Self {
+        let rows = weights.map_or(values.len(), |weights| weights.len().min(values.len()));
+        let chunk = |chunk: std::ops::Range<usize>| {
+            let blocks =
+                chunk.clone().step_by(BLOCK_ROWS).map(|at| at..chunk.end.min(at + BLOCK_ROWS));
+            blocks
+                .map(|block| Self::of_block(&values[block.clone()], weights.map(|w| &w[block])))
+                .fold(Self::default(), Self::merged)
+        };
+        chunks::reduce(rows, CHUNK_ROWS, chunk, Self::merged)
+    }
+
+    fn of_block(values: &[f64], weights: Option<&[f64]>) -> Self {
+        let first = weights.map_or(Some(0), |weights| weights.iter().position(|&w| w != 0.0));
+        let Some(&origin) = first.and_then(|first| values.get(first)) else {
+            return Self::default();
+        };
+        vectorize!(|_| {
+            let [count, sum] = weighted_sums(
+                values,
+                weights,
+                #[inline(always)]
+                |x| [1.0, x - origin],
+            );
+            let mean = origin + sum / count;
+            let [sum, squares] = weighted_sums(
+                values,
+                weights,
+                #[inline(always)]
+                |x| [x - mean, (x - mean) * (x - mean)],
+            );
+            Self { count, mean: mean + sum / count, spread: squares - sum * (sum / count) }
+        })
+    }
+
+    /// Counts one more value.
+    #[inline]
+    pub fn push(&mut self, value: f64, weight: f64) {
+        *self = self.merged(Self { count: weight, mean: value, spread: 0.0 });
+    }
+
+    /// The moments of both sets of values together.
+    #[inline]
+    pub fn merged(self, other: Self) -> Self {
+        self.merged_by(other, |a, b| (a - b) * (a - b))
+    }
+
+    /// The same where `spread` sums another Bregman divergence from the mean than the square. Each
+    /// of them splits into a part within the groups and a part between them.
+    #[inline]
+    pub(crate) fn merged_by(self, other: Self, divergence: impl Fn(f64, f64) -> f64) -> Self {
+        if self.count == 0.0 || other.count == 0.0 {
+            return if other.count == 0.0 { self } else { other };
+        }
+        let count = self.count + other.count;
+        let (heavy, light) = if self.count >= other.count { (self, other) } else { (other, self) };
+        let mean = heavy.mean + (light.mean - heavy.mean) * (light.count / count);
+        let between =
+            self.count * divergence(self.mean, mean) + other.count * divergence(other.mean, mean);
+        Self { count, mean, spread: self.spread + other.spread + between }
+    }
+
+    /// The variance over the count: the maximum-likelihood one.
+    pub fn variance(&self) -> f64 {
+        self.spread / self.count
+    }
+}
+
+/// Σ w · terms(x), where a row of weight 0 adds nothing whatever it holds.
+#[inline(always)]
+pub(crate) fn weighted_sums<const N: usize>(
+    values: &[f64],
+    weights: Option<&[f64]>,
+    terms: impl Fn(f64) -> [f64; N],
+) -> [f64; N] {
+    match weights {
+        None => sums(
+            [values],
+            #[inline(always)]
+            |[x]| terms(x),
+        ),
+        Some(weights) => sums(
+            [values, weights],
+            #[inline(always)]
+            |[x, w]| {
+                let terms = terms(x);
+                std::array::from_fn(|k| if w == 0.0 { 0.0 } else { w * terms[k] })
+            },
+        ),
+    }
+}

@@ -1,0 +1,75 @@
+//! A function to maximise, as the optimisers see it.
+
+use nalgebra::{DMatrix, DVector};
+
+/// How many derivatives to take.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Order {
+    /// The value alone.
+    Value,
+    /// The value and the gradient.
+    Gradient,
+    /// The value, the gradient and the Hessian.
+    Hessian,
+}
+
+/// A log-likelihood and its derivatives at one point.
+#[derive(Clone, Debug)]
+pub struct Evaluation {
+    /// The log-likelihood. It is −∞ or NaN at an impossible point.
+    pub value: f64,
+    /// About how much rounding may have changed the value: ε · Σ|terms|.
+    pub noise: f64,
+    /// The score. It is empty below [`Order::Gradient`].
+    pub gradient: DVector<f64>,
+    /// The second derivatives, in both triangles. It is empty below [`Order::Hessian`].
+    pub hessian: DMatrix<f64>,
+}
+
+impl Evaluation {
+    /// All zeros, of the sizes that `order` asks for.
+    pub fn zero(parameters: usize, order: Order) -> Self {
+        let size = |needed| if order >= needed { parameters } else { 0 };
+        let (first, second) = (size(Order::Gradient), size(Order::Hessian));
+        Self {
+            value: 0.0,
+            noise: 0.0,
+            gradient: DVector::zeros(first),
+            hessian: DMatrix::zeros(second, second),
+        }
+    }
+
+    /// Adds another term of the same size and order.
+    pub fn add(&mut self, other: &Self) {
+        self.value += other.value;
+        self.noise += other.noise;
+        self.gradient += &other.gradient;
+        self.hessian += &other.hessian;
+    }
+}
+
+/// A log-likelihood that can be climbed. Only [`evaluate`](Self::evaluate) is needed: the other
+/// methods buy speed.
+pub trait Objective: Sync {
+    /// The value and derivatives at `values`, with respect to every parameter, fixed ones included.
+    /// Shares are differentiated as if they were independent.
+    fn evaluate(&self, values: &[f64], order: Order) -> Evaluation;
+
+    /// The same likelihood on a small subsample spread over the rows, scaled up to stand for all of
+    /// them, where that is much cheaper. It only supplies starts: the full data decide.
+    fn subsample(&self) -> Option<Box<dyn Objective + '_>> {
+        None
+    }
+
+    /// Whether a Hessian costs so much more than a gradient that the climb should borrow the
+    /// subsample's until it has nearly arrived.
+    fn hessian_is_costly(&self) -> bool {
+        false
+    }
+
+    /// A proven bound on the relative change of the Hessian along `step` from `values`, if there is
+    /// one. It saves the evaluation that would measure the change.
+    fn curvature_bound(&self, _values: &[f64], _step: &[f64]) -> Option<f64> {
+        None
+    }
+}
