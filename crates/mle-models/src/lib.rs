@@ -1,1 +1,4 @@
 //! Regression, naive Bayes, mixtures and density estimates by maximum likelihood.
+
+#[allow(dead_code)]
+mod block;
