@@ -2,3 +2,6 @@
 
 #[allow(dead_code)]
 mod block;
+mod metrics;
+
+pub use metrics::ClassifierMetrics;
