@@ -3,5 +3,7 @@
 #[allow(dead_code)]
 mod block;
 mod metrics;
+pub mod naive_bayes;
 
 pub use metrics::ClassifierMetrics;
+pub use naive_bayes::NaiveBayes;

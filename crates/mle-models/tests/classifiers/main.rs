@@ -1,6 +1,9 @@
 //! Naive Bayes, and the metrics that judge any classifier.
 
 mod metrics;
+mod naive_bayes;
+mod prediction;
+mod streaming;
 
 #[track_caller]
 fn assert_close(actual: f64, expected: f64, tolerance: f64) {

@@ -1,0 +1,183 @@
+//! From statistics to estimates, or to the reason why there are none.
+
+use std::f64::consts::TAU;
+
+use mle_core::text::Number;
+use mle_core::vector::sums;
+use mle_core::{Error, Moments, Result, vectorize};
+
+use super::classifier::{Classifier, Conditional, Feature, Model};
+use super::tally::Sums;
+use super::{Label, NaiveBayes, Statistics};
+
+/// The squares of smaller differences than this lose digits to underflow.
+const SMALLEST_SCALE: f64 = 1e-140;
+
+impl NaiveBayes {
+    /// The classifier that some statistics give.
+    ///
+    /// # Errors
+    /// - `NoMaximum` if a Gaussian feature has no variance in a class.
+    /// - `NotIdentified` if a feature is missing throughout a class.
+    /// - `InvalidData` for fewer than two classes, or numbers too large or small to square.
+    /// - `InvalidArgument` for an option out of range.
+    pub fn estimate<L: Label>(&self, statistics: Statistics<L>) -> Result<Classifier<L>> {
+        self.check()?;
+        statistics.check()?;
+        let Statistics { classes, names, levels, tally } = statistics.observed();
+        let class_names: Vec<String> = classes.iter().map(L::to_string).collect();
+        if classes.len() < 2 {
+            return Err(Error::invalid_data(match class_names.first() {
+                Some(class) => format!("every row is of class `{class}`"),
+                None => "there are no rows to fit".to_owned(),
+            })
+            .with_remedy("give rows of at least two classes"));
+        }
+        let feature = |((name, levels), sums)| {
+            Estimation { options: self, classes: &class_names, name }.feature(levels, sums)
+        };
+        let features = names.into_iter().zip(levels).zip(tally.features).map(feature);
+        let features = features.collect::<Result<_>>()?;
+        let model =
+            Model { options: *self, class_counts: tally.class_counts, priors: None, features };
+        Classifier::new(classes, model)
+    }
+}
+
+/// The estimation of one feature.
+struct Estimation<'a> {
+    options: &'a NaiveBayes,
+    classes: &'a [String],
+    name: String,
+}
+
+/// A feature's distributions, and the log-likelihood of its cells under them.
+type Fitted = (Conditional, f64);
+
+impl Estimation<'_> {
+    fn feature(self, levels: Option<Vec<String>>, sums: Sums) -> Result<Feature> {
+        let counts = match &sums {
+            Sums::Gaussian(moments) => moments.iter().map(|moments| moments.count).collect(),
+            Sums::Table(table) => class_totals(table, self.classes.len()),
+        };
+        let (conditional, log_likelihood) = match (sums, levels) {
+            _ if counts.iter().all(|&count| count == 0.0) => (Conditional::Empty, 0.0),
+            (_, Some(mut levels)) if levels.len() == 1 => {
+                (Conditional::Constant { value: levels.swap_remove(0) }, 0.0)
+            }
+            (Sums::Table(table), levels) => self.table(&table, &counts, levels)?,
+            (Sums::Gaussian(moments), _) => match self.constant(&moments)? {
+                Some(constant) => constant,
+                None => self.gaussian(&moments)?,
+            },
+        };
+        Ok(Feature { name: self.name, counts, log_likelihood, conditional })
+    }
+
+    fn table(&self, table: &[f64], totals: &[f64], levels: Option<Vec<String>>) -> Result<Fitted> {
+        let (alpha, classes) = (self.options.smoothing, totals.len());
+        let added = alpha * (table.len() / classes) as f64;
+        if let Some(class) = totals.iter().position(|total| total + added == 0.0) {
+            return Err(self.absent(class).with_remedy("leave the feature out, or use smoothing"));
+        }
+        if !totals.iter().all(|total| (total + added).is_finite()) {
+            return Err(self.out_of_range("large"));
+        }
+        // Repeating the denominators lets the division run along the table, and vectorise.
+        let denominators = totals.iter().map(|total| total + added).collect::<Vec<_>>().repeat(8);
+        let mut probabilities = vec![0.0; table.len()];
+        let log_likelihood = vectorize!(|lanes| {
+            let pieces = probabilities.chunks_mut(8 * classes).zip(table.chunks(8 * classes));
+            for (probabilities, counts) in pieces {
+                for ((p, count), total) in probabilities.iter_mut().zip(counts).zip(&denominators) {
+                    *p = (count + alpha) / total;
+                }
+            }
+            sums(
+                [table, &probabilities],
+                #[inline(always)]
+                |[count, p]| [if count > 0.0 { count * lanes.ln(p) } else { 0.0 }],
+            )[0]
+        });
+        let conditional = match levels {
+            Some(levels) => Conditional::Categorical { levels, probabilities },
+            None => Conditional::Multinomial { probabilities },
+        };
+        Ok((conditional, log_likelihood))
+    }
+
+    /// The fit of numbers that are all equal, if they are.
+    fn constant(&self, moments: &[Moments]) -> Result<Option<Fitted>> {
+        let present = || moments.iter().filter(|class| class.count > 0.0);
+        let all = present().copied().fold(Moments::default(), Moments::merged);
+        if !all.spread.is_finite() {
+            return Err(self.out_of_range("large"));
+        }
+        let underflows = |class: &Moments| {
+            let scale = class.mean.abs().max(class.variance().sqrt());
+            0.0 < scale && scale < SMALLEST_SCALE
+        };
+        if present().any(underflows) {
+            return Err(self.out_of_range("small"));
+        }
+        let value = || Number(all.mean).to_string();
+        Ok((all.spread == 0.0).then(|| (Conditional::Constant { value: value() }, 0.0)))
+    }
+
+    fn gaussian(&self, moments: &[Moments]) -> Result<Fitted> {
+        if let Some(class) = moments.iter().position(|class| class.count == 0.0) {
+            return Err(self.absent(class).with_remedy("leave the feature out"));
+        }
+        let total = |part: fn(&Moments) -> f64| moments.iter().map(part).sum::<f64>();
+        let pooled = total(|class| class.spread) / total(|class| class.count);
+        let share = self.options.shrinkage;
+        let (mut std_devs, mut log_likelihood) = (Vec::with_capacity(moments.len()), 0.0);
+        for (class, own) in self.classes.iter().zip(moments) {
+            let variance = (1.0 - share) * own.variance() + share * pooled;
+            if !(variance > 0.0) {
+                return Err(self.no_variance(class, own.mean, pooled));
+            }
+            log_likelihood -= 0.5 * (own.count * (TAU * variance).ln() + own.spread / variance);
+            std_devs.push(variance.sqrt());
+        }
+        let means = moments.iter().map(|class| class.mean).collect();
+        Ok((Conditional::Gaussian { means, std_devs }, log_likelihood))
+    }
+
+    fn no_variance(&self, class: &str, value: f64, pooled: f64) -> Error {
+        Error::no_maximum(format!(
+            "`{}` is always {} in class `{class}`, so the likelihood grows without bound as its \
+             variance there falls to 0",
+            self.name,
+            Number(value)
+        ))
+        .with_remedy(if pooled > 0.0 {
+            "use shrinkage toward the feature's pooled variance, make the feature categorical, or \
+             leave it out"
+        } else {
+            "it varies within no class, so shrinkage cannot help: make the feature categorical, or \
+             leave it out"
+        })
+    }
+
+    fn absent(&self, class: usize) -> Error {
+        Error::not_identified(format!(
+            "`{}` has no value in any row of class `{}`, so every distribution fits it there",
+            self.name, self.classes[class]
+        ))
+    }
+
+    fn out_of_range(&self, size: &str) -> Error {
+        let cause = format!("the sums of `{}` are too {size} for floating point", self.name);
+        Error::invalid_data(cause).with_remedy("give it, or the frequencies, in other units")
+    }
+}
+
+/// Each class's sum over the rows of a table.
+pub(super) fn class_totals(table: &[f64], classes: usize) -> Vec<f64> {
+    let mut partial = vec![0.0; 8 * classes];
+    for piece in table.chunks(partial.len()) {
+        partial.iter_mut().zip(piece).for_each(|(sum, count)| *sum += count);
+    }
+    (0..classes).map(|class| partial[class..].iter().step_by(classes).sum()).collect()
+}

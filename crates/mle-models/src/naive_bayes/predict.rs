@@ -1,0 +1,228 @@
+//! Class probabilities for new rows, and how well they match known classes.
+
+use std::ops::Range;
+
+use mle_core::{Error, Result, chunks, vectorize};
+
+use super::labels::{positions, union};
+use super::score::{BLOCK_ROWS, Scorer, Scores, Term};
+use super::tally::Rows;
+use super::{Classifier, Explanation, Features, Label, Labels};
+use crate::metrics::{ClassifierMetrics, check_frequencies, first_best};
+
+/// Every row's class probabilities. A row that is impossible in every class has none, and asking
+/// for them gives an error that names the features at fault.
+#[derive(Debug)]
+pub struct Predictions<'a, L = String> {
+    classes: &'a [L],
+    scorer: Scorer<'a>,
+    /// Row by row. An impossible row holds zeros.
+    probabilities: Vec<f64>,
+}
+
+/// A level that the fit never saw, and that was left out like a missing cell.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct UnseenLevel<'a> {
+    /// The feature's name.
+    pub feature: &'a str,
+    /// The level.
+    pub level: &'a str,
+    /// How many rows hold it.
+    pub rows: usize,
+}
+
+impl<L: Label> Classifier<L> {
+    /// Finds each row's class probabilities. A missing cell, or a level that the fit never saw, is
+    /// left out of its row's product.
+    ///
+    /// # Errors
+    /// `InvalidData` if a feature is absent or of another kind, the columns differ in length, or a
+    /// cell is infinite.
+    pub fn predict<'a>(&'a self, features: &'a Features<'a>) -> Result<Predictions<'a, L>> {
+        let scorer = Scorer::new(&self.model, &self.logarithms, features, features.rows(None)?)?;
+        Ok(Predictions { classes: &self.classes, probabilities: scorer.probabilities()?, scorer })
+    }
+
+    /// Judges the predictions for rows whose classes are known. Rows of frequency 0, and rows whose
+    /// class is missing, do not count.
+    ///
+    /// The tally has the classes of `actual` as well as the classifier's own. So the folds of a
+    /// cross-validation can be merged, even if one of their fits saw no row of some class.
+    ///
+    /// # Errors
+    /// Those of [`Self::predict`], and `InvalidData` for a negative frequency.
+    pub fn evaluate(
+        &self,
+        features: &Features,
+        actual: &Labels<L>,
+        frequencies: Option<&[f64]>,
+    ) -> Result<ClassifierMetrics> {
+        let rows = features.rows(Some(actual.codes.len()))?;
+        check_frequencies(frequencies, rows)?;
+        let all = union(&self.classes, &actual.levels);
+        Scorer::new(&self.model, &self.logarithms, features, rows)?.evaluate(
+            &ClassifierMetrics::new(&all)?,
+            Rows { classes: actual.levels.len(), codes: &actual.codes, frequencies },
+            &positions(&actual.levels, &all),
+            &positions(&all, &self.classes),
+        )
+    }
+}
+
+impl<'a, L: Label> Predictions<'a, L> {
+    /// The number of rows.
+    pub fn len(&self) -> usize {
+        self.scorer.rows
+    }
+
+    /// Whether there are no rows.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// A row's probabilities, in the order of [`Classifier::classes`].
+    ///
+    /// # Errors
+    /// `InvalidData` if the row is impossible in every class, and `InvalidArgument` past the last.
+    pub fn probabilities(&self, row: usize) -> Result<&[f64]> {
+        let Some(probabilities) = self.probabilities.chunks_exact(self.classes.len()).nth(row)
+        else {
+            let cause = format!("there are only {} rows", self.len());
+            return Err(Error::invalid_argument(cause).at_row(row));
+        };
+        if probabilities.iter().all(|&p| p == 0.0) {
+            return Err(self.scorer.row(row)?.impossible(self.classes));
+        }
+        Ok(probabilities)
+    }
+
+    /// The index of a row's likeliest class. Of classes that tie, it is the first.
+    ///
+    /// # Errors
+    /// Those of [`Self::probabilities`].
+    pub fn index(&self, row: usize) -> Result<usize> {
+        let probabilities = self.probabilities(row)?;
+        let best = probabilities.iter().copied().fold(0.0, f64::max);
+        Ok(first_best(probabilities.iter().map(|p| (best - p) / best)).unwrap_or(0))
+    }
+
+    /// A row's likeliest class, as its label was given.
+    ///
+    /// # Errors
+    /// Those of [`Self::probabilities`].
+    pub fn class(&self, row: usize) -> Result<&'a L> {
+        Ok(&self.classes[self.index(row)?])
+    }
+
+    /// Each feature's share in choosing a row's class over `rival`, or else over the runner-up.
+    ///
+    /// # Errors
+    /// Those of [`Self::probabilities`], and `InvalidArgument` if `rival` is no class.
+    pub fn explain(&self, row: usize, rival: Option<&L>) -> Result<Explanation<'a, L>> {
+        let (class, row) = (self.index(row)?, self.scorer.row(row)?);
+        let rival = match rival {
+            None => row.runner_up(class),
+            Some(rival) => (self.classes.iter().position(|known| known == rival))
+                .ok_or_else(|| Error::invalid_argument(format!("there is no class `{rival}`")))?,
+        };
+        Ok(row.explain(self.classes, class, rival))
+    }
+
+    /// The levels in these rows that the fit never saw.
+    pub fn unseen_levels(&self) -> Vec<UnseenLevel<'a>> {
+        let mut unseen = Vec::new();
+        for (feature, term) in &self.scorer.terms {
+            let Term::Levels { codes, levels, starts, .. } = term else { continue };
+            let is_unseen = |level: &usize| starts[*level] == starts[levels.len()];
+            if !(0..levels.len()).any(|level| is_unseen(&level)) {
+                continue;
+            }
+            let mut rows = vec![0; starts.len()];
+            codes.iter().for_each(|&code| rows[levels.len().min(code as usize)] += 1);
+            let held = (0..levels.len()).filter(is_unseen).filter(|&level| rows[level] > 0);
+            unseen.extend(held.map(|at| UnseenLevel {
+                feature,
+                level: &levels[at],
+                rows: rows[at],
+            }));
+        }
+        unseen
+    }
+}
+
+impl Scorer<'_> {
+    fn probabilities(&self) -> Result<Vec<f64>> {
+        let classes = self.ln_priors.len();
+        let mut probabilities = vec![0.0; self.rows * classes];
+        let pieces = probabilities.chunks_mut(self.chunk_rows * classes).enumerate();
+        let filled = chunks::map(pieces, |(chunk, piece)| {
+            let mut scores = Scores::default();
+            for (block, out) in piece.chunks_mut(BLOCK_ROWS * classes).enumerate() {
+                let start = chunk * self.chunk_rows + block * BLOCK_ROWS;
+                self.score(start..start + out.len() / classes, &|_| true, &mut scores)?;
+                normalise(&mut scores, out);
+            }
+            Ok(())
+        });
+        filled.into_iter().collect::<Result<()>>()?;
+        Ok(probabilities)
+    }
+
+    /// `targets` has the tally's index for each code of `actual`, and `sources` the model's index
+    /// for each class of the tally.
+    fn evaluate(
+        &self,
+        empty: &ClassifierMetrics,
+        actual: Rows,
+        targets: &[Option<usize>],
+        sources: &[Option<usize>],
+    ) -> Result<ClassifierMetrics> {
+        let target =
+            |code: &u32| targets.get(*code as usize).and_then(|at| *at).unwrap_or(0) as u32;
+        let tally = |chunk: Range<usize>| {
+            let (mut metrics, mut scores) = (empty.clone(), Scores::default());
+            let mut columns = Vec::new();
+            for start in chunk.clone().step_by(BLOCK_ROWS) {
+                let block = start..chunk.end.min(start + BLOCK_ROWS);
+                let (rows, weights) = (block.len(), block.clone().map(|row| actual.weight(row)));
+                self.score(block.clone(), &|row| actual.weight(row) > 0.0, &mut scores)?;
+                columns.clear();
+                for source in sources {
+                    match source {
+                        Some(class) => columns.extend(&scores.columns[class * rows..][..rows]),
+                        None => columns.resize(columns.len() + rows, f64::NEG_INFINITY),
+                    }
+                }
+                let classes: Vec<u32> = actual.codes[block].iter().map(target).collect();
+                metrics.update(&classes, &columns, Some(&weights.collect::<Vec<_>>()))?;
+            }
+            Ok(metrics)
+        };
+        // A chunk must outweigh the confusion matrix that it copies.
+        chunks::reduce(self.rows, self.chunk_rows.max(16 * sources.len()), tally, |left, right| {
+            let mut left = left?;
+            left.merge(&right?)?;
+            Ok(left)
+        })
+    }
+}
+
+/// Turns a block's columns of scores into rows of probabilities.
+fn normalise(Scores { columns, peaks, .. }: &mut Scores, out: &mut [f64]) {
+    let (rows, classes) = (peaks.len(), columns.len() / peaks.len());
+    let mut totals = [0.0; BLOCK_ROWS];
+    vectorize!(|lanes| {
+        for column in columns.chunks_exact_mut(rows) {
+            for ((score, &peak), total) in column.iter_mut().zip(&*peaks).zip(&mut totals) {
+                *score = if peak > f64::NEG_INFINITY { lanes.exp(*score - peak) } else { 0.0 };
+                *total += *score;
+            }
+        }
+        totals.iter_mut().for_each(|total| *total = 1.0 / total.max(1.0));
+        for (class, column) in columns.chunks_exact(rows).enumerate() {
+            for ((out, odds), scale) in out.chunks_exact_mut(classes).zip(column).zip(&totals) {
+                out[class] = odds * scale;
+            }
+        }
+    });
+}

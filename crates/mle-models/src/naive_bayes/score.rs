@@ -1,0 +1,256 @@
+//! ln P(class) + Σ ln P(cell | class), for blocks of rows.
+
+use std::f64::consts::FRAC_1_SQRT_2;
+use std::ops::Range;
+
+use mle_core::vector::{Lanes, WIDTH, add};
+use mle_core::{Error, Result, vectorize};
+
+use super::classifier::{Conditional, Model};
+use super::features::{Column, Features, SparseCounts};
+use super::labels::positions;
+use crate::metrics::row_maxima;
+
+/// Rows whose scores stay in the cache.
+pub(super) const BLOCK_ROWS: usize = 256;
+/// Terms that are worth a thread.
+const CHUNK_TERMS: usize = 1 << 19;
+/// A best score below this has lost about 10⁻¹⁰ to rounding, so its row is scored again with care.
+const LOWEST_SAFE_SCORE: f64 = -1e5;
+
+/// A model's numbers in the form that scoring reads.
+#[derive(Clone, Debug)]
+pub(super) struct Logarithms {
+    pub(super) priors: Vec<f64>,
+    /// For a table, ln P in the same layout, and then zeros for a missing cell and for the lanes
+    /// that read past the last class. For a Gaussian, 1 / (σ√2) and ln(σ₀ / σ) of each class.
+    features: Vec<Vec<f64>>,
+}
+
+impl Logarithms {
+    pub(super) fn of(model: &Model) -> Self {
+        let classes = model.class_counts.len();
+        let logarithms = |conditional: &Conditional| match conditional {
+            Conditional::Gaussian { std_devs, .. } => {
+                let pair = |std_dev| [FRAC_1_SQRT_2 / std_dev, f64::ln(std_devs[0] / std_dev)];
+                std_devs.iter().copied().flat_map(pair).collect()
+            }
+            Conditional::Categorical { probabilities, .. }
+            | Conditional::Multinomial { probabilities } => ln_table(probabilities, classes),
+            Conditional::Constant { .. } | Conditional::Empty => Vec::new(),
+        };
+        Self {
+            priors: model.priors().into_iter().map(f64::ln).collect(),
+            features: model.features.iter().map(|f| logarithms(&f.conditional)).collect(),
+        }
+    }
+}
+
+fn ln_table(probabilities: &[f64], classes: usize) -> Vec<f64> {
+    let mut table = vec![0.0; probabilities.len() + classes + WIDTH];
+    vectorize!(|lanes| table.iter_mut().zip(probabilities).for_each(|(ln, &p)| *ln = lanes.ln(p)));
+    // A word that no class has shown is left out, like a level that was never seen.
+    let unseen = |row: &&mut [f64]| row.iter().all(|&ln| ln == f64::NEG_INFINITY);
+    table.chunks_exact_mut(classes).filter(unseen).for_each(|row| row.fill(0.0));
+    table
+}
+
+/// One feature of a model, beside the column that it reads.
+#[derive(Debug)]
+pub(super) enum Term<'a> {
+    Gaussian {
+        values: &'a [f64],
+        means: &'a [f64],
+        std_devs: &'a [f64],
+        constants: &'a [f64],
+    },
+    /// `starts` has the table's row for each of the column's levels, and then for a missing cell.
+    Levels {
+        codes: &'a [u32],
+        levels: &'a [String],
+        starts: Vec<usize>,
+        table: &'a [f64],
+    },
+    Words {
+        block: &'a SparseCounts<'a>,
+        table: &'a [f64],
+    },
+}
+
+/// A model, matched to some rows.
+#[derive(Debug)]
+pub(super) struct Scorer<'a> {
+    pub(super) rows: usize,
+    pub(super) ln_priors: &'a [f64],
+    pub(super) terms: Vec<(&'a str, Term<'a>)>,
+    /// Rows that are worth a thread.
+    pub(super) chunk_rows: usize,
+}
+
+/// Room for one block's scores.
+#[derive(Default)]
+pub(super) struct Scores {
+    /// One column for each class, end to end.
+    pub(super) columns: Vec<f64>,
+    /// Each row's best score.
+    pub(super) peaks: Vec<f64>,
+    /// For each row, the sums from tables for a few neighbouring classes.
+    panel: Vec<[f64; WIDTH]>,
+}
+
+impl<'a> Scorer<'a> {
+    pub(super) fn new(
+        model: &'a Model,
+        logarithms: &'a Logarithms,
+        features: &'a Features<'a>,
+        rows: usize,
+    ) -> Result<Self> {
+        let classes = model.class_counts.len();
+        let wanted: Vec<&String> = model.features.iter().map(|feature| &feature.name).collect();
+        let found = positions(&wanted, &features.names.iter().collect::<Vec<_>>());
+        let mut terms = Vec::with_capacity(wanted.len());
+        for ((feature, table), at) in model.features.iter().zip(&logarithms.features).zip(found) {
+            let column = at.map(|at| &features.columns[at]);
+            let term = Term::new(&feature.conditional, table, column, classes).map_err(|kind| {
+                Error::invalid_data(format!("the classifier needs `{}` as {kind}", feature.name))
+            })?;
+            terms.extend(term.map(|term| (feature.name.as_str(), term)));
+        }
+        let chunk_rows = (CHUNK_TERMS / (features.cells_per_row() * classes)).max(1);
+        let chunk_rows = chunk_rows.next_multiple_of(BLOCK_ROWS);
+        Ok(Self { rows, ln_priors: &logarithms.priors, terms, chunk_rows })
+    }
+
+    /// Scores a block. Each row's scores share an unknown constant, and are all −∞ if the row is
+    /// impossible. A row that is not `wanted` may hold anything, and its scores mean nothing.
+    pub(super) fn score(
+        &self,
+        block: Range<usize>,
+        wanted: &dyn Fn(usize) -> bool,
+        scores: &mut Scores,
+    ) -> Result<()> {
+        let rows = block.len();
+        let Scores { columns, peaks, panel } = scores;
+        columns.resize(rows * self.ln_priors.len(), 0.0);
+        peaks.resize(rows, 0.0);
+        panel.resize(rows, [0.0; WIDTH]);
+        vectorize!(|lanes| {
+            for (index, columns) in columns.chunks_mut(rows * WIDTH).enumerate() {
+                let first = index * WIDTH;
+                panel.fill([0.0; WIDTH]);
+                for (_, term) in &self.terms {
+                    term.add_table(lanes, block.clone(), self.ln_priors.len(), first, panel);
+                }
+                for (lane, column) in columns.chunks_exact_mut(rows).enumerate().take(WIDTH) {
+                    let ln_prior = self.ln_priors[first + lane];
+                    for (score, sums) in column.iter_mut().zip(&*panel) {
+                        *score = ln_prior + sums[lane];
+                    }
+                }
+            }
+            for (_, term) in &self.terms {
+                term.add_density(lanes, block.clone(), columns);
+            }
+            row_maxima(columns.chunks_exact(rows), peaks);
+        });
+        for (at, peak) in peaks.iter_mut().enumerate() {
+            if *peak < LOWEST_SAFE_SCORE && wanted(block.start + at) {
+                let careful = self.row(block.start + at)?.scores();
+                *peak = careful.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+                columns[at..]
+                    .iter_mut()
+                    .step_by(rows)
+                    .zip(careful)
+                    .for_each(|(old, new)| *old = new);
+            }
+        }
+        Ok(())
+    }
+}
+
+impl<'a> Term<'a> {
+    /// There is no term for a feature that is ignored. The error says what column is needed.
+    fn new(
+        conditional: &'a Conditional,
+        table: &'a [f64],
+        column: Option<&'a Column<'a>>,
+        classes: usize,
+    ) -> Result<Option<Self>, String> {
+        Ok(Some(match (conditional, column) {
+            (Conditional::Constant { .. } | Conditional::Empty, _) => return Ok(None),
+            (Conditional::Gaussian { means, std_devs }, Some(Column::Gaussian(values))) => {
+                Self::Gaussian { values, means, std_devs, constants: table }
+            }
+            (Conditional::Categorical { levels: known, .. }, Some(Column::Categorical(labels))) => {
+                let rows = positions(&labels.levels, known).into_iter().chain([None]);
+                let starts = rows.map(|row| row.unwrap_or(known.len()) * classes).collect();
+                Self::Levels { codes: &labels.codes, levels: &labels.levels, starts, table }
+            }
+            (Conditional::Multinomial { probabilities }, Some(Column::Counts(block)))
+                if block.width == probabilities.len() / classes =>
+            {
+                Self::Words { block, table }
+            }
+            (Conditional::Gaussian { .. }, _) => return Err("a column of numbers".into()),
+            (Conditional::Categorical { .. }, _) => return Err("a column of labels".into()),
+            (Conditional::Multinomial { probabilities }, _) => {
+                return Err(format!("counts of {} words", probabilities.len() / classes));
+            }
+        }))
+    }
+
+    /// Adds a table's logarithms for the classes from `first` on, one lane for each.
+    #[inline(always)]
+    pub(super) fn add_table(
+        &self,
+        lanes: Lanes,
+        rows: Range<usize>,
+        classes: usize,
+        first: usize,
+        panel: &mut [[f64; WIDTH]],
+    ) {
+        match self {
+            Self::Levels { codes, starts, table, .. } => {
+                let (table, missing) = (&table[first..], starts.len() - 1);
+                for (sums, &code) in panel.iter_mut().zip(&codes[rows]) {
+                    *sums = add(*sums, lanes_at(table, starts[missing.min(code as usize)]));
+                }
+            }
+            Self::Words { block, table } => {
+                let table = &table[first..];
+                for (sums, row) in panel.iter_mut().zip(rows) {
+                    let mut total = *sums;
+                    for (word, count) in block.row(row) {
+                        // A stored 0 must not meet ln 0.
+                        if count > 0.0 {
+                            let ln = lanes_at(table, word * classes);
+                            total = std::array::from_fn(|c| lanes.mul_add(count, ln[c], total[c]));
+                        }
+                    }
+                    *sums = total;
+                }
+            }
+            Self::Gaussian { .. } => {}
+        }
+    }
+
+    /// Adds a density's logarithms to each class's column.
+    #[inline(always)]
+    fn add_density(&self, lanes: Lanes, rows: Range<usize>, columns: &mut [f64]) {
+        let Self::Gaussian { values, means, constants, .. } = self else { return };
+        let classes = means.iter().zip(constants.as_chunks().0);
+        for (column, (mean, &[slope, height])) in columns.chunks_exact_mut(rows.len()).zip(classes)
+        {
+            for (score, x) in column.iter_mut().zip(&values[rows.clone()]) {
+                let z = (x - mean) * slope;
+                *score += if x.is_nan() { 0.0 } else { lanes.mul_add(-z, z, height) };
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn lanes_at(table: &[f64], start: usize) -> [f64; WIDTH] {
+    let cells = &table[start..start + WIDTH];
+    std::array::from_fn(|lane| cells[lane])
+}
