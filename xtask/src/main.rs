@@ -1,3 +1,65 @@
-//! Experiments, benchmarks and checks.
+//! The command line of `cargo xtask`.
 
-fn main() {}
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Parser;
+use xtask::bench::peers::Size;
+use xtask::{Result, bench, check, package};
+
+/// Experiments, benchmarks and checks of the mle workspace.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Check the layering, formatting, lints, docs and feature combinations
+    Check,
+    /// Time one workload, and print its seconds and log-likelihood as JSON
+    Time {
+        workload: String,
+        /// A folder that `xtask/peers/peers data` wrote
+        #[arg(long, value_name = "DIR")]
+        data: PathBuf,
+    },
+    /// Time mle beside the fastest peers, or with --wide across jobs and sizes
+    Bench {
+        /// The folder that `xtask/peers/setup` filled
+        #[arg(long, value_name = "DIR", required_unless_present = "wide")]
+        peers: Option<PathBuf>,
+        /// The seed of the workloads' data
+        #[arg(long, default_value_t = 1)]
+        seed: u64,
+        /// Only this size [default: both]
+        #[arg(long)]
+        size: Option<Size>,
+        /// Time the jobs that have no peer, at 20 to 1e7 rows, with their peak memory
+        #[arg(long, conflicts_with_all = ["peers", "seed", "size"])]
+        wide: bool,
+        /// Only these workloads; with --wide, the jobs whose AREA/NAME holds one of these texts
+        names: Vec<String>,
+    },
+    /// Run one job of `bench --wide` at one size, in this process
+    Job { name: String, rows: usize },
+    /// Install the command and build a downstream program, by git URL and from packaged crates
+    Package,
+}
+
+fn run(task: Task) -> Result {
+    match task {
+        Task::Check => check::run(),
+        Task::Time { workload, data } => bench::print_time(&workload, &data),
+        Task::Bench { peers: Some(peers), seed, size, names, .. } => {
+            bench::peers::compare(&peers, seed, size, &names)
+        }
+        Task::Bench { peers: None, names, .. } => bench::wide::survey(&names),
+        Task::Job { name, rows } => bench::wide::print_job(&name, rows),
+        Task::Package => package::run(),
+    }
+}
+
+fn main() -> ExitCode {
+    if let Err(error) = run(Task::parse()) {
+        eprintln!("error: {error}");
+        return ExitCode::FAILURE;
+    }
+    ExitCode::SUCCESS
+}

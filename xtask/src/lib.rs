@@ -1,0 +1,19 @@
+//! Experiments, benchmarks and checks of the workspace. `cargo xtask --help` lists them.
+
+pub mod bench;
+pub mod check;
+pub mod layers;
+pub mod package;
+pub mod shell;
+pub mod workloads;
+
+/// Whatever stops a task. It is only ever printed.
+pub type Error = Box<dyn std::error::Error + Send + Sync>;
+/// The outcome of a task.
+pub type Result<T = (), E = Error> = std::result::Result<T, E>;
+
+/// The Rust examples of the README and of every page in `docs/` run as doctests, from `xtask/`.
+#[cfg(doctest)]
+mod manual {
+    include!(concat!(env!("OUT_DIR"), "/pages.rs"));
+}
