@@ -49,7 +49,7 @@ impl Evaluation {
 }
 
 /// A log-likelihood that can be climbed. Only [`evaluate`](Self::evaluate) is needed: the other
-/// methods buy speed.
+/// methods buy speed, or serve special cases.
 pub trait Objective: Sync {
     /// The value and derivatives at `values`, with respect to every parameter, fixed ones included.
     /// Shares are differentiated as if they were independent.
@@ -71,5 +71,43 @@ pub trait Objective: Sync {
     /// one. It saves the evaluation that would measure the change.
     fn curvature_bound(&self, _values: &[f64], _step: &[f64]) -> Option<f64> {
         None
+    }
+
+    /// The values of a parameter, in rising order, at which the log-likelihood may have a corner or
+    /// fall to −∞. Between them it is smooth.
+    fn corners(&self, _parameter: usize) -> &[f64] {
+        &[]
+    }
+
+    /// Σ w s sᵀ over the rows' scores s, for sandwich errors, if the objective is a sum over rows.
+    fn score_products(&self, _values: &[f64]) -> Option<DMatrix<f64>> {
+        None
+    }
+}
+
+/// A shared objective is one too, so that a fit can lend its own.
+impl<T: Objective + ?Sized> Objective for &T {
+    fn evaluate(&self, values: &[f64], order: Order) -> Evaluation {
+        (**self).evaluate(values, order)
+    }
+
+    fn subsample(&self) -> Option<Box<dyn Objective + '_>> {
+        (**self).subsample()
+    }
+
+    fn hessian_is_costly(&self) -> bool {
+        (**self).hessian_is_costly()
+    }
+
+    fn curvature_bound(&self, values: &[f64], step: &[f64]) -> Option<f64> {
+        (**self).curvature_bound(values, step)
+    }
+
+    fn corners(&self, parameter: usize) -> &[f64] {
+        (**self).corners(parameter)
+    }
+
+    fn score_products(&self, values: &[f64]) -> Option<DMatrix<f64>> {
+        (**self).score_products(values)
     }
 }

@@ -50,6 +50,9 @@ pub struct Summary {
     pub penalty: Option<String>,
     /// Why the estimates are a maximum.
     pub convergence: Convergence,
+    /// What a reader must know besides, such as an end of an interval that could not be found.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Vec::is_empty"))]
+    pub notes: Vec<String>,
 }
 
 /// One parameter of a fit.
@@ -161,6 +164,7 @@ impl Summary {
             covariance: None,
             penalty: None,
             convergence,
+            notes: Vec::new(),
         }
     }
 
@@ -170,7 +174,7 @@ impl Summary {
             let std_error = covariance.get((index, index)).map(|variance| variance.sqrt());
             parameter.std_error = std_error.filter(|error| error.is_finite());
         }
-        self.covariance = Some(covariance);
+        self.covariance = (!covariance.is_empty()).then_some(covariance);
         self
     }
 

@@ -112,6 +112,7 @@ impl fmt::Display for Summary {
                 printable(penalty)
             )?;
         }
+        self.notes.iter().try_for_each(|note| writeln!(f, "{}", printable(note)))?;
         match (self.convergence.evidence, self.convergence.starts) {
             (Evidence::Exact, _) => write!(f, "The maximum is exact."),
             (Evidence::Verified, 0 | 1) => write!(f, "Verified as a local maximum."),

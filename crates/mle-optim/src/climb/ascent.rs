@@ -1,0 +1,121 @@
+//! One climb from one start: the surface in unconstrained coordinates, and who is watching.
+
+use std::cell::{Cell, RefCell};
+use std::sync::atomic::Ordering;
+
+use mle_core::{Evaluation, Objective, Order};
+use nalgebra::{DMatrix, DVector};
+
+use super::chart::Chart;
+use super::quadratic::Quadratic;
+use crate::{Options, Step};
+
+/// The longest step in a logarithmic coordinate: a factor of about 150.
+pub(crate) const LONGEST_LOG_STEP: f64 = 5.0;
+
+/// A point where the log-likelihood and its derivatives are finite.
+pub(crate) struct Point {
+    pub(crate) values: Vec<f64>,
+    pub(crate) value: f64,
+    /// How far rounding, of the terms and of the parameters themselves, may move the value.
+    pub(crate) noise: f64,
+    /// The decrement that rounding the parameters to `f64` may leave.
+    pub(crate) resolution: f64,
+    pub(crate) quadratic: Quadratic,
+    /// Whether the information was computed here, and not carried over from elsewhere.
+    pub(crate) exact: bool,
+}
+
+impl Point {
+    /// The undamped step, in the chart's coordinates.
+    pub(crate) fn newton_step(&self) -> DVector<f64> {
+        self.quadratic.newton.component_mul(&self.quadratic.unit)
+    }
+}
+
+pub(crate) struct Ascent<'a> {
+    pub(crate) objective: &'a dyn Objective,
+    pub(crate) chart: Chart,
+    pub(crate) options: &'a Options,
+    /// The points reported so far, the start among them.
+    reported: Cell<usize>,
+    trace: RefCell<Vec<Step>>,
+}
+
+impl<'a> Ascent<'a> {
+    pub(crate) fn new(objective: &'a dyn Objective, chart: Chart, options: &'a Options) -> Self {
+        Self { objective, chart, options, reported: Cell::new(0), trace: RefCell::default() }
+    }
+
+    pub(crate) fn evaluate(&self, values: &[f64], order: Order) -> Option<Evaluation> {
+        Some(self.objective.evaluate(values, order)).filter(|at| at.value.is_finite())
+    }
+
+    /// The point at `values`, if it is possible.
+    pub(crate) fn point(&self, values: Vec<f64>) -> Option<Point> {
+        let at = self.evaluate(&values, Order::Hessian)?;
+        let gradient = self.chart.gradient(&values, &at);
+        let information = self.chart.information(&values, &at, &gradient);
+        self.assemble(values, &at, gradient, information, true)
+    }
+
+    /// The same without a Hessian: `information` makes one up from the gradient.
+    pub(crate) fn rough_point(
+        &self,
+        values: Vec<f64>,
+        information: impl FnOnce(&DVector<f64>) -> DMatrix<f64>,
+    ) -> Option<Point> {
+        let at = self.evaluate(&values, Order::Gradient)?;
+        let gradient = self.chart.gradient(&values, &at);
+        let information = information(&gradient);
+        self.assemble(values, &at, gradient, information, false)
+    }
+
+    fn assemble(
+        &self,
+        values: Vec<f64>,
+        at: &Evaluation,
+        gradient: DVector<f64>,
+        information: DMatrix<f64>,
+        exact: bool,
+    ) -> Option<Point> {
+        let reach = |k: usize, curvature: f64| match self.chart.axes[k] {
+            (_, axis) if axis.is_bounded() => LONGEST_LOG_STEP,
+            (index, _) if curvature == 0.0 => values[index].abs().max(1.0).powi(2),
+            _ => f64::INFINITY,
+        };
+        let quadratic = Quadratic::new(gradient, information, reach)?;
+        // One ulp of each parameter, in scaled coordinates.
+        let grain: f64 = (self.chart.axes.iter().zip(&quadratic.unit))
+            .map(|(&(index, axis), unit)| {
+                f64::EPSILON * values[index].abs() / axis.slopes(values[index]).0 / unit
+            })
+            .sum();
+        let (noise, resolution) = (at.noise + grain, 4.0 * grain * grain);
+        Some(Point { values, value: at.value, noise, resolution, quadratic, exact })
+    }
+
+    /// Tells the observer and the trace of a new point.
+    pub(crate) fn report(&self, values: impl FnOnce() -> Vec<f64>, log_likelihood: f64) {
+        let iteration = self.reported.replace(self.reported.get() + 1);
+        if self.options.trace || self.options.observer.is_some() {
+            let step = Step { iteration, values: values(), log_likelihood };
+            self.options.observer.iter().for_each(|observer| observer(&step));
+            if self.options.trace {
+                self.trace.borrow_mut().push(step);
+            }
+        }
+    }
+
+    pub(crate) fn iterations(&self) -> usize {
+        self.reported.get().saturating_sub(1)
+    }
+
+    pub(crate) fn take_trace(&self) -> Vec<Step> {
+        self.trace.take()
+    }
+
+    pub(crate) fn cancelled(&self) -> bool {
+        self.options.cancel.as_ref().is_some_and(|flag| flag.load(Ordering::Relaxed))
+    }
+}

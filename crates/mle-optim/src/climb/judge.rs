@@ -1,0 +1,251 @@
+//! The judge, who watches a climb and believes no solver.
+//!
+//! A point is a maximum if the information is positive definite, the gain still to be had is
+//! negligible, and the curvature holds over a whole Newton step. The last condition tells a peak
+//! from a slope that flattens out at infinity, where the curvature falls to 1/e with every step.
+//! Otherwise the path says what went wrong.
+
+use mle_core::Domain;
+use nalgebra::DMatrix;
+
+use super::ascent::{Ascent, Point};
+use super::chart::Axis;
+use super::failure::Failure;
+use super::quadratic::{FLAT, Shape};
+
+/// A decrement below this is negligible: the point is within 1e-4 standard errors of the top, and
+/// the last step, which is taken unseen, squares that.
+const NEGLIGIBLE: f64 = 1e-8;
+/// The eigenvalues of H₀⁻¹H₁ must lie within this of 1.
+const CURVATURE_HOLDS: f64 = 0.2;
+/// The information may differ by this much from that at the very top.
+const INFORMATION_ERROR: f64 = 1e-7;
+/// Past this variance inflation factor, rounding leaves under three digits of a standard error.
+const MOST_INFLATION: f64 = 0.2 / FLAT;
+/// So many steps of undiminished length, with little gain, make a march to infinity.
+const MARCH: u32 = 4;
+
+/// How sure the judge must be.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Standard {
+    /// A verified maximum and its information.
+    Verified,
+    /// The height of the top, to about 1e-9: all that a profile needs.
+    Height,
+    /// A point close enough to the top to start another climb from.
+    Start,
+}
+
+/// The path of one free parameter.
+struct Path {
+    index: usize,
+    axis: Axis,
+    start: f64,
+    last_step: f64,
+    /// Steps in a row that gained little, went the same way, and were no shorter than the last.
+    streak: u32,
+    /// The direction of the last march since the last real gain, or 0.
+    march: f64,
+    /// The distance covered, with older steps fading as longer ones follow.
+    drift: f64,
+}
+
+pub(crate) struct Judge {
+    standard: Standard,
+    paths: Vec<Path>,
+    /// Steps since the decrement was last more than negligible.
+    calm: u32,
+    last_gain: f64,
+    /// The change of curvature that was seen, once the point is accepted.
+    accepted: Option<f64>,
+    flat: bool,
+}
+
+impl Judge {
+    pub(crate) fn new(standard: Standard, domains: &[Option<Domain>], start: &[f64]) -> Self {
+        let path = |(index, domain): (usize, &Option<Domain>)| {
+            let axis = Axis::of((*domain)?);
+            Some(Path {
+                index,
+                axis,
+                start: start[index],
+                last_step: 0.0,
+                streak: 0,
+                march: 0.0,
+                drift: 0.0,
+            })
+        };
+        let paths = domains.iter().enumerate().filter_map(path).collect();
+        Self { standard, paths, calm: 0, last_gain: 0.0, accepted: None, flat: false }
+    }
+
+    pub(crate) fn start(&mut self, ascent: &Ascent, point: &Point) {
+        self.weigh(ascent, None, point);
+    }
+
+    /// `whole` says that the step was an undamped Newton step.
+    pub(crate) fn observe(&mut self, ascent: &Ascent, from: &Point, to: &Point, whole: bool) {
+        self.last_gain = to.value - from.value;
+        let modest = self.last_gain < 0.05;
+        for path in &mut self.paths {
+            let step = path.axis.step(from.values[path.index], to.values[path.index]);
+            let onward = step * path.last_step > 0.0 && step.abs() > 0.85 * path.last_step.abs();
+            let visible = step.abs()
+                > if path.axis.is_bounded() { 0.02 } else { 1e-3 * to.values[path.index].abs() };
+            path.streak = if modest && onward && visible { path.streak + 1 } else { 0 };
+            if path.streak >= MARCH
+                || !modest
+                || step * path.march < -0.5 * path.last_step.abs() && visible
+            {
+                path.march = if path.streak >= MARCH { step.signum() } else { 0.0 };
+            }
+            path.drift = path.drift * (-0.1 * step.abs()).exp() + step;
+            path.last_step = step;
+        }
+        self.weigh(ascent, Some(from).filter(|from| whole && from.exact), to);
+    }
+
+    fn weigh(&mut self, ascent: &Ascent, from: Option<&Point>, point: &Point) {
+        let quadratic = &point.quadratic;
+        let enough = if self.standard == Standard::Start { 1e-2 } else { NEGLIGIBLE };
+        // Parameters that `f64` cannot place within a fraction of a standard error verify nothing.
+        if quadratic.decrement > enough.max(point.resolution.min(1e-2)) || !point.exact {
+            self.calm = 0;
+            return;
+        }
+        self.calm += 1;
+        if let Some((least, _)) = quadratic.weakest() {
+            self.flat = least.abs() < 10.0 * FLAT;
+        } else if point.resolution < 1.0 {
+            self.accepted = self.acceptance(ascent, from, point);
+        }
+    }
+
+    /// The change of curvature, if a point with a negligible decrement is a maximum.
+    fn acceptance(&self, ascent: &Ascent, from: Option<&Point>, point: &Point) -> Option<f64> {
+        if self.standard == Standard::Height {
+            return Some(0.0);
+        }
+        let step = point.newton_step();
+        // A long step in a logarithm heads for a bound, even where rounding hides its effect.
+        let tolerated = if self.standard == Standard::Start { 0.1 } else { 0.01 };
+        if ascent
+            .chart
+            .axes
+            .iter()
+            .zip(&step)
+            .any(|((_, axis), step)| axis.is_bounded() && step.abs() > tolerated)
+        {
+            return None;
+        }
+        let mut natural = vec![0.0; point.values.len()];
+        for (k, step) in step.iter().enumerate() {
+            ascent
+                .chart
+                .rates(&point.values, k)
+                .for_each(|(index, rate)| natural[index] += rate * step);
+        }
+        let proven = ascent.objective.curvature_bound(&point.values, &natural);
+        if let Some(bound) = proven.filter(|&bound| bound <= INFORMATION_ERROR) {
+            return Some(bound);
+        }
+
+        let from = &from?.quadratic;
+        let change = from.curvature_change(&point.quadratic);
+        // The change is in proportion to the step, until rounding stops the steps from shrinking.
+        let shrinkage = (point.quadratic.decrement / from.decrement).sqrt().min(1.0);
+        let settled = change * shrinkage <= INFORMATION_ERROR || (shrinkage > 0.3 && change < 1e-3);
+        (change <= CURVATURE_HOLDS && (settled || self.standard == Standard::Start))
+            .then_some(change)
+    }
+
+    pub(crate) fn has_seen_enough(&self) -> bool {
+        let marching = self.paths.iter().any(|path| path.streak >= MARCH);
+        self.accepted.is_some() || self.flat || self.calm > if marching { 2 } else { 15 }
+    }
+
+    /// The change of curvature and the inverse scaled information, or what went wrong.
+    pub(crate) fn verdict(
+        &self,
+        ascent: &Ascent,
+        point: &Point,
+    ) -> Result<(f64, Option<DMatrix<f64>>), Failure> {
+        if ascent.cancelled() {
+            return Err(Failure::Cancelled);
+        }
+        if let Some(change) = self.accepted {
+            let inverse = (self.standard == Standard::Verified).then(|| point.quadratic.inverse());
+            if inverse.as_ref().is_none_or(|inverse| {
+                inverse.diagonal().iter().all(|&factor| factor < MOST_INFLATION)
+            }) {
+                return Ok((change, inverse));
+            }
+        }
+
+        let level = self.calm > 0 || self.last_gain.abs() < 1e-6 + 8.0 * point.noise;
+        let heading = |direction: &dyn Fn(&Path) -> f64| -> Vec<(usize, f64)> {
+            let moving = self
+                .paths
+                .iter()
+                .map(|path| (path, direction(path)))
+                .filter(|(_, sign)| *sign != 0.0);
+            moving.map(|(path, sign)| (path.index, path.axis.end(sign))).collect()
+        };
+        let marching = heading(&|path| path.march);
+        let plunging = heading(&|path| path.plunge(point.values[path.index]));
+        let weakest = point.quadratic.weakest().map(|(least, _)| least);
+        let stationary = self.calm > 0 || point.quadratic.gradient.norm_squared() < NEGLIGIBLE;
+
+        Err(if level && stationary && !marching.is_empty() {
+            Failure::Asymptote(marching)
+        } else if stationary
+            && weakest.is_none_or(|least| least.abs() < 1e-7)
+            && point.resolution < 1.0
+        {
+            self.tie(ascent, point)
+        } else if !plunging.is_empty() {
+            Failure::Unbounded(plunging)
+        } else {
+            Failure::StoppedShort { iterations: ascent.iterations(), moving: marching }
+        })
+    }
+
+    /// The parameters that take part in a flat direction.
+    fn tie(&self, ascent: &Ascent, point: &Point) -> Failure {
+        let involvement = match &point.quadratic.shape {
+            Shape::Peak => point.quadratic.inverse().diagonal(),
+            Shape::Other(values, vectors) => {
+                vectors.map(|entry| entry * entry)
+                    * values.map(|value| f64::from(value.abs() < 1e-7))
+            }
+        };
+        if point.quadratic.is_peak() && involvement.max() < 1e6 {
+            // The information is well scaled but keeps shrinking: a peak that is flat at its top.
+            let step = point.quadratic.newton.abs();
+            let moving =
+                ascent.chart.axes.iter().zip(&step).filter(|(_, part)| **part >= 0.01 * step.max());
+            return Failure::Degenerate(moving.map(|((index, _), _)| *index).collect());
+        }
+        let involved = ascent
+            .chart
+            .axes
+            .iter()
+            .zip(&involvement)
+            .filter(|(_, part)| **part > 1e-6 * involvement.max());
+        Failure::Tie(involved.map(|((index, _), _)| *index).collect())
+    }
+}
+
+impl Path {
+    /// The direction in which the parameter has crossed many orders of magnitude and was still
+    /// going, or 0.
+    fn plunge(&self, value: f64) -> f64 {
+        let travel = self.axis.step(self.start, value);
+        let far = if self.axis.is_bounded() {
+            travel.abs() > 12.0
+        } else {
+            value.abs() > 1e12 * self.start.abs().max(1.0)
+        };
+        if far && self.drift * travel.signum() > 3.0 { travel.signum() } else { 0.0 }
+    }
+}

@@ -1,0 +1,215 @@
+//! Safeguarded Newton, as an argmin solver.
+//!
+//! A step that fails to gain is retried with more Levenberg–Marquardt damping. Where the surface is
+//! not concave, the step uses the sizes of the eigenvalues, and at a saddle it follows the most
+//! negative one. Reference: Nocedal and Wright, Numerical Optimization, sections 3.4 and 10.3.
+
+use argmin::core::{
+    Error, Executor, IterState, KV, Problem, Solver, TerminationReason, TerminationStatus,
+};
+use mle_core::Order;
+use nalgebra::{DMatrix, DVector};
+
+use super::ascent::{Ascent, LONGEST_LOG_STEP, Point};
+use super::judge::Judge;
+
+/// Each try shortens the step about threefold.
+const MOST_TRIES: i32 = 50;
+/// A borrowed Hessian serves until the decrement is expected to fall below this.
+const BORROW_UNTIL: f64 = 1e-11;
+
+pub(crate) struct Newton<'a> {
+    ascent: &'a Ascent<'a>,
+    pub(crate) point: Point,
+    pub(crate) judge: Judge,
+    damping: f64,
+    previous_decrement: f64,
+    /// Steps in a row that gained much more than the quadratic promised.
+    windfalls: u32,
+    stuck: bool,
+}
+
+impl<'a> Newton<'a> {
+    /// Climbs until the judge has a verdict, no step gains, or `limit` steps are taken.
+    pub(crate) fn run(
+        ascent: &'a Ascent<'a>,
+        point: Point,
+        mut judge: Judge,
+        limit: usize,
+    ) -> Self {
+        judge.start(ascent, &point);
+        let mut newton = Self {
+            ascent,
+            point,
+            judge,
+            damping: 0.0,
+            previous_decrement: 0.0,
+            windfalls: 0,
+            stuck: false,
+        };
+        // The solver's steps cannot fail, and the judge holds the outcome.
+        let _ = Executor::new((), &mut newton)
+            .configure(|state| state.max_iters(limit as u64))
+            .ctrlc(false)
+            .run();
+        newton
+    }
+
+    /// Takes one step uphill, if there is one.
+    fn advance(&mut self) -> Option<()> {
+        let (here, chart) = (&self.point, &self.ascent.chart);
+        let quadratic = &here.quadratic;
+        let saddle = quadratic
+            .weakest()
+            .filter(|(least, _)| *least < -1e-7 && quadratic.decrement < 1e-3 * least * least);
+        let mut damping =
+            if quadratic.is_peak() && quadratic.decrement < 1e-6 { 0.0 } else { self.damping };
+
+        for tries in 0..MOST_TRIES {
+            let mut scaled = quadratic.step(damping);
+            let mut promise = quadratic.promise(&scaled, damping);
+            let stiffer = 4.0 * promise / scaled.norm_squared();
+            if let Some((least, direction)) = &saddle {
+                let length = 0.4_f64.powi(tries).copysign(direction.dot(&quadratic.gradient));
+                scaled.axpy(length / (-least).sqrt(), direction, 1.0);
+                promise += 0.5 * length * length;
+            }
+            let step = scaled.component_mul(&quadratic.unit);
+            let whole = damping == 0.0 && quadratic.is_peak();
+            // Near the top the values are too alike to compare, and the gradient is the guide.
+            let slack =
+                if whole && promise < 1e-4 + here.noise { 8.0 * here.noise + 1e-9 } else { 0.0 };
+            if slack == 0.0 && promise < here.noise {
+                return None;
+            }
+
+            let moved = chart
+                .moved(&here.values, step.as_slice())
+                .filter(|_| self.log_length(&step) <= LONGEST_LOG_STEP);
+            let next = moved.and_then(|values| self.point_at(values, &step, tries));
+            if let Some(next) = next.filter(|next| next.value - here.value > 1e-4 * promise - slack)
+            {
+                self.accept(next, &step, promise, damping, whole);
+                return Some(());
+            }
+            damping = (3.0 * damping).max(stiffer);
+        }
+        None
+    }
+
+    fn accept(
+        &mut self,
+        mut next: Point,
+        step: &DVector<f64>,
+        promise: f64,
+        damping: f64,
+        mut whole: bool,
+    ) {
+        let gain = next.value - self.point.value;
+        self.windfalls = if gain > 1.15 * promise && gain > 1.0 { self.windfalls + 1 } else { 0 };
+        if let Some(further) =
+            (self.windfalls >= 3).then(|| self.extend(step, next.value)).flatten()
+        {
+            (next, whole) = (further, false);
+        }
+        let negligible =
+            damping * step.component_div(&self.point.quadratic.unit).norm_squared() < 0.2 * promise;
+        self.damping = match gain / promise {
+            ratio if ratio > 0.6 && negligible => 0.0,
+            ratio if ratio > 0.6 => damping / 6.0,
+            ratio if ratio > 0.2 => damping / 1.5,
+            _ => damping,
+        };
+        self.ascent.report(|| next.values.clone(), next.value);
+        self.judge.observe(self.ascent, &self.point, &next, whole);
+        self.previous_decrement = std::mem::replace(&mut self.point, next).quadratic.decrement;
+    }
+
+    /// Doubles the step while that gains. On an exponential wall Newton's steps have a fixed length.
+    fn extend(&self, step: &DVector<f64>, mut best: f64) -> Option<Point> {
+        let longest = 4.0 * LONGEST_LOG_STEP / self.log_length(step);
+        let steps = (1..12)
+            .map(|doublings| f64::from(1 << doublings))
+            .take_while(|&factor| factor <= longest);
+        let gaining = steps.map_while(|factor| {
+            let values = self.ascent.chart.moved(&self.point.values, (step * factor).as_slice())?;
+            let value = self.ascent.evaluate(&values, Order::Value)?.value;
+            (value > std::mem::replace(&mut best, value)).then_some(values)
+        });
+        self.ascent.point(gaining.last()?)
+    }
+
+    fn log_length(&self, step: &DVector<f64>) -> f64 {
+        let bounded =
+            self.ascent.chart.axes.iter().zip(step).filter(|((_, axis), _)| axis.is_bounded());
+        bounded.fold(0.0, |longest, (_, step)| step.abs().max(longest))
+    }
+
+    /// The next point. It keeps borrowing its Hessian while that shrinks the decrement quickly.
+    fn point_at(&self, values: Vec<f64>, step: &DVector<f64>, tries: i32) -> Option<Point> {
+        let here = &self.point.quadratic;
+        let rate = if self.previous_decrement > 0.0 {
+            here.decrement / self.previous_decrement
+        } else {
+            0.01
+        };
+        if self.point.exact || tries > 0 || rate > 0.2 || here.decrement * rate < BORROW_UNTIL {
+            return self.ascent.point(values);
+        }
+        self.ascent.rough_point(values, |gradient| {
+            bfgs_update(
+                here.information(),
+                step,
+                &(here.gradient.component_div(&here.unit) - gradient),
+            )
+        })
+    }
+}
+
+/// The nearest information that explains the gradient's `fall` over `step`.
+fn bfgs_update(
+    mut information: DMatrix<f64>,
+    step: &DVector<f64>,
+    fall: &DVector<f64>,
+) -> DMatrix<f64> {
+    let expected = &information * step;
+    if fall.dot(step) > 0.0 {
+        information.ger(fall.dot(step).recip(), fall, fall, 1.0);
+        information.ger(-expected.dot(step).recip(), &expected, &expected, 1.0);
+    }
+    information
+}
+
+/// The point lives in the solver, so that argmin has nothing to clone.
+type State = IterState<(), (), (), (), (), f64>;
+
+impl Solver<(), State> for &mut Newton<'_> {
+    fn name(&self) -> &str {
+        "safeguarded Newton"
+    }
+
+    fn next_iter(
+        &mut self,
+        _: &mut Problem<()>,
+        state: State,
+    ) -> Result<(State, Option<KV>), Error> {
+        if self.advance().is_none() {
+            // A borrowed Hessian may be all that is wrong.
+            let exact =
+                (!self.point.exact).then(|| self.ascent.point(self.point.values.clone())).flatten();
+            match exact {
+                Some(point) => self.point = point,
+                None => self.stuck = true,
+            }
+        }
+        Ok((state.cost(-self.point.value), None))
+    }
+
+    fn terminate(&mut self, _: &State) -> TerminationStatus {
+        if self.stuck || self.judge.has_seen_enough() || self.ascent.cancelled() {
+            TerminationStatus::Terminated(TerminationReason::SolverConverged)
+        } else {
+            TerminationStatus::NotTerminated
+        }
+    }
+}

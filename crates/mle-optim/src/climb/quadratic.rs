@@ -1,0 +1,127 @@
+//! The quadratic that matches the log-likelihood at one point, in coordinates scaled so that the
+//! information has a unit diagonal. No step or verdict then depends on units.
+
+use nalgebra::{Cholesky, DMatrix, DVector, Dyn};
+
+/// An eigenvalue of the scaled information below this is rounding, and its direction is flat.
+pub(crate) const FLAT: f64 = 1e-13;
+
+/// What the information says of the surface.
+pub(crate) enum Shape {
+    /// It is positive definite.
+    Peak,
+    /// It is not. These are its eigenvalues, and its eigenvectors in the scaled coordinates.
+    Other(DVector<f64>, DMatrix<f64>),
+}
+
+pub(crate) struct Quadratic {
+    /// A scaled coordinate is the chart's divided by this.
+    pub(crate) unit: DVector<f64>,
+    pub(crate) gradient: DVector<f64>,
+    /// The scaled information, with each eigenvalue replaced by its size where some are negative.
+    /// Steps by it go uphill, and away from saddles.
+    pub(crate) metric: DMatrix<f64>,
+    factor: Cholesky<f64, Dyn>,
+    pub(crate) shape: Shape,
+    /// The undamped step.
+    pub(crate) newton: DVector<f64>,
+    /// gᵀH⁻¹g: twice the gain still to be had.
+    pub(crate) decrement: f64,
+}
+
+impl Quadratic {
+    /// `reach` gives the length of a long step in each coordinate, for where there is no curvature.
+    pub(crate) fn new(
+        mut gradient: DVector<f64>,
+        mut information: DMatrix<f64>,
+        reach: impl Fn(usize, f64) -> f64,
+    ) -> Option<Self> {
+        let size = gradient.len();
+        let unit = DVector::from_fn(size, |k, _| {
+            let own = information[(k, k)].abs();
+            let curvature = own.max(gradient[k].abs() / reach(k, own));
+            if curvature > 0.0 { curvature.sqrt().recip() } else { 1.0 }
+        });
+        gradient.component_mul_assign(&unit);
+        for (mut column, &right) in information.column_iter_mut().zip(&unit) {
+            column.zip_apply(&unit, |entry, left| *entry = *entry * left * right);
+        }
+        if !unit.iter().chain(&gradient).chain(&information).all(|x| x.is_finite()) {
+            return None;
+        }
+
+        let sound = |factor: &Cholesky<f64, Dyn>| {
+            (0..size).all(|k| factor.l_dirty()[(k, k)].powi(2) > FLAT)
+        };
+        let (metric, factor, shape) = match information.clone().cholesky().filter(sound) {
+            Some(factor) => (information, factor, Shape::Peak),
+            None => {
+                let mut eigen = information.try_symmetric_eigen(f64::EPSILON, 100 * size)?;
+                let eigenvalues = eigen.eigenvalues.clone();
+                let floor = FLAT * eigenvalues.amax().max(1.0);
+                eigen.eigenvalues.apply(|value| *value = value.abs().max(floor));
+                let metric = eigen.recompose();
+                (metric.clone(), metric.cholesky()?, Shape::Other(eigenvalues, eigen.eigenvectors))
+            }
+        };
+        let newton = factor.solve(&gradient);
+        let decrement = newton.dot(&gradient);
+        decrement.is_finite().then_some(Self {
+            unit,
+            gradient,
+            metric,
+            factor,
+            shape,
+            newton,
+            decrement,
+        })
+    }
+
+    pub(crate) fn is_peak(&self) -> bool {
+        matches!(self.shape, Shape::Peak)
+    }
+
+    /// The Levenberg–Marquardt step, which shortens and turns toward the gradient as damping grows.
+    pub(crate) fn step(&self, damping: f64) -> DVector<f64> {
+        if damping == 0.0 {
+            return self.newton.clone();
+        }
+        let mut damped = self.metric.clone();
+        (0..damped.nrows()).for_each(|k| damped[(k, k)] += damping);
+        damped
+            .cholesky()
+            .map_or_else(|| &self.gradient / damping, |factor| factor.solve(&self.gradient))
+    }
+
+    /// The gain that the quadratic promises for the step of this damping.
+    pub(crate) fn promise(&self, step: &DVector<f64>, damping: f64) -> f64 {
+        0.5 * (step.dot(&self.gradient) + damping * step.norm_squared())
+    }
+
+    /// The least eigenvalue and its direction, unless this is a peak.
+    pub(crate) fn weakest(&self) -> Option<(f64, DVector<f64>)> {
+        let Shape::Other(values, vectors) = &self.shape else { return None };
+        Some((values.min(), vectors.column(values.imin()).into_owned()))
+    }
+
+    /// The metric in the chart's coordinates.
+    pub(crate) fn information(&self) -> DMatrix<f64> {
+        self.metric.map_with_location(|a, b, entry| entry / self.unit[a] / self.unit[b])
+    }
+
+    /// The inverse of the scaled information. Its diagonal holds the variance inflation factors.
+    pub(crate) fn inverse(&self) -> DMatrix<f64> {
+        self.factor.inverse()
+    }
+
+    /// A bound on how far the eigenvalues of H₀⁻¹H₁ lie from 1, for H₀ here and H₁ at `next`.
+    pub(crate) fn curvature_change(&self, next: &Self) -> f64 {
+        let ratio = self.unit.component_div(&next.unit);
+        let mut change = next.metric.map_with_location(|a, b, entry| entry * ratio[a] * ratio[b]);
+        change -= &self.metric;
+        self.factor.l_dirty().solve_lower_triangular_mut(&mut change);
+        change.transpose_mut();
+        self.factor.l_dirty().solve_lower_triangular_mut(&mut change);
+        change.norm()
+    }
+}
