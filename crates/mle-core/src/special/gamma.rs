@@ -31,12 +31,41 @@ pub fn ln_gamma(x: f64) -> f64 {
 
 /// ψ(x), the derivative of ln Γ.
 pub fn digamma(x: f64) -> f64 {
-    pxfm::f_digamma(x)
+    if x >= STIRLING_FROM {
+        x.ln() + (stirling_series::<1>(x) - 0.5 / x)
+    } else {
+        pxfm::f_digamma(x)
+    }
 }
 
 /// ψ′(x), the second derivative of ln Γ.
-pub fn trigamma(x: f64) -> f64 {
-    pxfm::f_trigamma(x)
+pub fn trigamma(mut x: f64) -> f64 {
+    if !(x > 0.0) {
+        return pxfm::f_trigamma(x);
+    }
+    // ψ′(x) = ψ′(x + 1) + 1 / x². Nothing cancels, so pxfm's slow doubled precision is not needed.
+    let mut sum = 0.0;
+    while x < STIRLING_FROM {
+        sum += 1.0 / (x * x);
+        x += 1.0;
+    }
+    sum + (stirling_series::<2>(x) + (1.0 + 0.5 / x) / x)
+}
+
+/// A derivative of Stirling's series, taken term by term.
+#[inline(always)]
+fn stirling_series<const ORDER: usize>(x: f64) -> f64 {
+    let coefficients = const {
+        let (mut series, mut step) = (STIRLING_SERIES, 0);
+        while step < ORDER * series.len() {
+            let (order, k) = (step / series.len(), step % series.len());
+            series[k] *= -((2 * k + 1 + order) as f64);
+            step += 1;
+        }
+        series
+    };
+    let inverse = 1.0 / x;
+    (0..ORDER + 1).fold((inverse * inverse).polynomial(&coefficients), |sum, _| sum * inverse)
 }
 
 pub(super) fn ln_gamma_of<R: Number>(x: R) -> R {
@@ -63,15 +92,15 @@ pub fn stirling_error_jet(x: f64) -> Jet<1> {
 }
 
 pub(super) fn stirling_error_of<R: Number>(x: R) -> R {
-    let line = x.line();
-    x.lift(if x.value() >= STIRLING_FROM {
-        let inverse = line.recip();
-        inverse * (inverse * inverse).polynomial(&STIRLING_SERIES)
-    } else if x.value() == 0.0 {
-        line.chain(f64::INFINITY, || (f64::NEG_INFINITY, f64::INFINITY))
+    let at = x.value();
+    if at >= STIRLING_FROM {
+        x.chain(stirling_series::<0>(at), || (stirling_series::<1>(at), stirling_series::<2>(at)))
+    } else if at == 0.0 {
+        x.chain(f64::INFINITY, || (f64::NEG_INFINITY, f64::INFINITY))
     } else {
-        ln_gamma_of(line) - (line - 0.5) * line.ln() + line - LN_SQRT_TAU
-    })
+        let line = x.line();
+        x.lift(ln_gamma_of(line) - (line - 0.5) * line.ln() + line - LN_SQRT_TAU)
+    }
 }
 
 /// ln Γ(base + step) − ln Γ(base), as a function of `base`. It keeps its relative accuracy however
@@ -125,7 +154,7 @@ pub fn ln_beta(a: f64, b: f64) -> f64 {
     } else {
         let ratio = small / large;
         let errors = stirling_error(a) + stirling_error(b) - stirling_error(a + b);
-        let shares = small * ratio.ln() - (small * ratio.ln_1p() + (large - 0.5) * ratio.ln_1p());
+        let shares = small * ratio.ln() - (a + b - 0.5) * ratio.ln_1p();
         shares - 0.5 * small.ln() + LN_SQRT_TAU + errors
     }
 }
@@ -136,12 +165,15 @@ pub fn ln_beta_jet(a: f64, b: f64) -> Jet<2> {
     if !value.is_finite() {
         return Jet::constant(value) * if value.is_nan() { f64::NAN } else { 1.0 };
     }
-    let in_a = -ln_gamma_rise(Jet::<1>::variable(a, 0), b);
-    let in_b = -ln_gamma_rise(Jet::<1>::variable(b, 0), a);
-    let mixed = -trigamma(a + b);
-    Jet {
-        value,
-        gradient: [in_a.gradient[0], in_b.gradient[0]],
-        hessian: [[in_a.hessian[0][0], mixed], [mixed, in_b.hessian[0][0]]],
-    }
+    let (slope, curvature) = (digamma(a + b), trigamma(a + b));
+    let [(in_a, twice_in_a), (in_b, twice_in_b)] = [(a, b), (b, a)].map(|(own, other)| {
+        // The plain differences are quicker, and lose at most two digits up to this ratio.
+        if own < 16.0 * other {
+            return (digamma(own) - slope, trigamma(own) - curvature);
+        }
+        let fall = -ln_gamma_rise(Jet::<1>::variable(own, 0), other);
+        (fall.gradient[0], fall.hessian[0][0])
+    });
+    let hessian = [[twice_in_a, -curvature], [-curvature, twice_in_b]];
+    Jet { value, gradient: [in_a, in_b], hessian }
 }

@@ -90,10 +90,15 @@ pub(super) trait Number:
         self.chain(root, || (0.5 / root, -0.25 / root / self.value()))
     }
 
-    /// c₀ + c₁x + …
+    /// c₀ + c₁x + …, for an even count. Horner's rule in x² halves the chain of dependent steps.
     #[inline(always)]
-    fn polynomial(self, coefficients: &[f64]) -> Self {
-        coefficients.iter().rfold(Self::constant(0.0), |sum, &next| sum * self + next)
+    fn polynomial<const COUNT: usize>(self, coefficients: &[f64; COUNT]) -> Self {
+        let square = self * self;
+        let [mut even, mut odd] = [COUNT - 2, COUNT - 1].map(|k| Self::constant(coefficients[k]));
+        for &[next_even, next_odd] in coefficients[..COUNT - 2].as_chunks().0.iter().rev() {
+            (even, odd) = (even * square + next_even, odd * square + next_odd);
+        }
+        even + odd * self
     }
 }
 
@@ -148,9 +153,12 @@ impl<const N: usize> Jet<N> {
         let mut jet = Self::constant(value);
         for i in 0..N {
             jet.gradient[i] = first(i);
-            for j in 0..=i {
-                let entry = second(i, j);
-                (jet.hessian[i][j], jet.hessian[j][i]) = (entry, entry);
+            // Fixed bounds let the compiler unroll this, and keep the entries in registers.
+            for j in 0..N {
+                if j <= i {
+                    let entry = second(i, j);
+                    (jet.hessian[i][j], jet.hessian[j][i]) = (entry, entry);
+                }
             }
         }
         jet
@@ -212,7 +220,8 @@ impl<const N: usize> Number for Jet<N> {
         self.value.is_negligible_beside(sum.value)
             && (0..N).all(|i| {
                 self.gradient[i].is_negligible_beside(sum.gradient[i])
-                    && (0..=i).all(|j| self.hessian[i][j].is_negligible_beside(sum.hessian[i][j]))
+                    && (0..i + 1)
+                        .all(|j| self.hessian[i][j].is_negligible_beside(sum.hessian[i][j]))
             })
     }
 

@@ -68,17 +68,32 @@ pub fn student_t_quantile(p: f64, df: f64) -> f64 {
     ];
     let guess = z * (1.0 + terms.iter().rfold(0.0, |sum, term| (sum + term) / df));
     // The first term left out is then below rounding.
-    let t = if df > 400.0 * (square + 2.0) {
-        guess
-    } else {
-        invert_rising(|t| -ln_two_sided(t, df), -(2.0 * tail).ln(), guess, 0.0, f64::INFINITY)
-    };
+    let t =
+        if df > 400.0 * (square + 2.0) { guess } else { refine_t(guess, (2.0 * tail).ln(), df) };
     t.copysign(p - 0.5)
+}
+
+/// The t whose two-sided p-value has the logarithm `target`.
+fn refine_t(guess: f64, target: f64, df: f64) -> f64 {
+    // From a close guess, one step of Halley's method in ln t gives every digit.
+    let (ln_tail, ratio) = (ln_two_sided(guess, df), guess * guess / df);
+    let ln_height = -0.5 * (df + 1.0) * ratio.ln_1p() - ln_beta(0.5 * df, 0.5);
+    let hazard = 2.0 * ratio.sqrt() * (ln_height - ln_tail).exp();
+    let bend = 1.0 - (df + 1.0) * ratio / (1.0 + ratio) + hazard;
+    let newton = (ln_tail - target) / hazard;
+    let step =
+        if (newton * bend).abs() < 1.0 { newton / (1.0 + 0.5 * newton * bend) } else { newton };
+    let closer = guess * step.exp();
+    if step.abs() < 3e-6 {
+        closer
+    } else {
+        invert_rising(|t| -ln_two_sided(t, df), -target, closer, 0.0, f64::INFINITY)
+    }
 }
 
 /// The probability that an F variable exceeds f.
 pub fn f_survival(f: f64, df1: f64, df2: f64) -> f64 {
-    let f = f.clamp(0.0, f64::INFINITY);
+    let f = if f <= 0.0 { 0.0 } else { f };
     if df2 == f64::INFINITY {
         chi_squared_survival(f * df1, df1)
     } else if df1 == f64::INFINITY {

@@ -128,23 +128,23 @@ impl Lanes {
         self.ln_from_parts(sum, k, (mantissa - 1.0) + lost)
     }
 
-    /// ln(x / y) − (x / y − 1), for x ≥ 0 and y > 0. It stays accurate as x nears y, where the two
+    /// ln(x / y) − (x / y − 1), for x ≥ 0 and a positive normal y. It stays accurate as x nears y, where the two
     /// terms cancel, and as x / y nears 0.
     #[inline(always)]
     pub fn ln_ratio_gap(self, x: f64, y: f64) -> f64 {
         let inverse = 1.0 / y;
         let (ratio, excess) = (x * inverse, (x - y) * inverse);
-        let (k, mantissa) = Self::ln_parts(ratio);
+        // A ratio that underflows has too few digits for its logarithm, so it is taken 2¹⁰²⁰ larger.
+        let tiny = ratio < f64::MIN_POSITIVE;
+        let raised = if tiny { x * (0.25 / f64::MIN_POSITIVE) * inverse } else { ratio };
+        let (k, mantissa) = Self::ln_parts(raised);
+        let k = if tiny { k - 1020.0 } else { k };
         let near = k == 0.0;
         let f = if near { excess } else { mantissa - 1.0 };
         let remainder = self.ln_remainder(f);
-        // A subnormal ratio has too few digits for its logarithm, and counts as 0.
-        let far = self.ln_from_parts(
-            if ratio < f64::MIN_POSITIVE { ratio.min(0.0) } else { ratio },
-            k,
-            f,
-        );
-        if near && ratio > 0.0 { remainder } else { far - excess }
+        // The logarithm of ∞ counts as finite here, so that the excess outweighs it.
+        let far = self.ln_from_parts(if raised > 1.0 { 1.0 } else { raised }, k, f);
+        if near && ratio > 0.0 { remainder } else { far - (ratio - 1.0) }
     }
 
     /// ln(1 + eˣ).

@@ -10,13 +10,31 @@ use crate::seeded;
 const INF: f64 = f64::INFINITY;
 const NAN: f64 = f64::NAN;
 const EXTREMES: [f64; 17] = [
-    0.0, 5e-324, 1e-300, 1e-150, 1e-20, 0.5, 1.0, 2.0, 3.0, 8.0, 100.0, 1e4, 1e20, 1e150, 1e300,
-    f64::MAX, INF,
+    0.0,
+    5e-324,
+    1e-300,
+    1e-150,
+    1e-20,
+    0.5,
+    1.0,
+    2.0,
+    3.0,
+    8.0,
+    100.0,
+    1e4,
+    1e20,
+    1e150,
+    1e300,
+    f64::MAX,
+    INF,
 ];
 
 #[track_caller]
 fn assert_close(found: f64, expected: f64, tolerance: f64) {
-    assert!((found - expected).abs() <= tolerance * expected.abs(), "{found:e} is not {expected:e}");
+    assert!(
+        (found - expected).abs() <= tolerance * expected.abs(),
+        "{found:e} is not {expected:e}"
+    );
 }
 
 fn partials<const N: usize>(jet: &Jet<N>) -> impl Iterator<Item = f64> {
@@ -95,7 +113,8 @@ fn nan_and_arguments_outside_the_domain_give_nan() {
         }
     }
     let singles = [ln_gamma, digamma, trigamma, normal_cdf, ln_normal_cdf].map(|f| f(NAN));
-    let tests = [chi_squared_survival(NAN, 1.0), student_t_two_sided(NAN, 1.0), f_survival(NAN, 1.0, 1.0)];
+    let tests =
+        [chi_squared_survival(NAN, 1.0), student_t_two_sided(NAN, 1.0), f_survival(NAN, 1.0, 1.0)];
     assert!(singles.iter().chain(&tests).all(|result| result.is_nan()));
 }
 
@@ -106,13 +125,17 @@ fn extreme_arguments_give_probabilities_and_finite_partials() {
     let mut faults = Vec::new();
     for (a, x) in shapes().flat_map(|a| EXTREMES.map(|x| (a, x))) {
         for jet in [ln_gamma_p_jet(a, x), ln_gamma_q_jet(a, x)] {
-            if !(jet.value <= 0.0) || ordinary(a) && x <= 1e300 && !partials(&jet).all(f64::is_finite) {
+            if !(jet.value <= 0.0)
+                || ordinary(a) && x <= 1e300 && !partials(&jet).all(f64::is_finite)
+            {
                 faults.push(format!("gamma {a:e} {x:e}: {jet:?}"));
             }
         }
         for b in shapes() {
             let jet = ln_beta_cdf_jet(a, b, x);
-            if !(jet.value <= 0.0) || ordinary(a) && ordinary(b) && !partials(&jet).all(f64::is_finite) {
+            if !(jet.value <= 0.0)
+                || ordinary(a) && ordinary(b) && !partials(&jet).all(f64::is_finite)
+            {
                 faults.push(format!("beta {a:e} {b:e} {x:e}: {jet:?}"));
             }
         }

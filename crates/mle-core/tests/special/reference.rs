@@ -62,7 +62,9 @@ fn floors(name: &str, arguments: &[f64], expected: &[f64]) -> Vec<(usize, f64)> 
     let mut floors = vec![(0, f64::from(name == "ln_beta"))];
     if expected.len() > 1 {
         floors.extend((0..count).map(|_| (1, 0.0)));
-        floors.extend((0..count).flat_map(|i| (0..=i).map(move |j| (2, joining(i, j).min(joining(j, i))))));
+        floors.extend(
+            (0..count).flat_map(|i| (0..=i).map(move |j| (2, joining(i, j).min(joining(j, i))))),
+        );
     }
     floors
 }
@@ -71,7 +73,8 @@ fn floors(name: &str, arguments: &[f64], expected: &[f64]) -> Vec<(usize, f64)> 
 fn values_and_partials_match_mpmath() {
     let larger = env::var_os("MLE_REFERENCE").map(|path| fs::read_to_string(path).unwrap());
     let table = larger.as_deref().unwrap_or(include_str!("mpmath.txt"));
-    let numbers = |text: &str| -> Vec<f64> { text.split(' ').map(|n| n.parse().unwrap()).collect() };
+    let numbers =
+        |text: &str| -> Vec<f64> { text.split(' ').map(|n| n.parse().unwrap()).collect() };
 
     let mut worst = BTreeMap::<&str, (usize, [f64; 3])>::new();
     let mut failures = Vec::new();
@@ -88,7 +91,9 @@ fn values_and_partials_match_mpmath() {
             let error = relative_error(found, expected, floor);
             errors[order] = errors[order].max(error);
             if error > tolerances(name)[order] {
-                failures.push(format!("{error:.0e} in part {part} of {call}: {found:e}, not {expected:e}"));
+                failures.push(format!(
+                    "{error:.0e} in part {part} of {call}: {found:e}, not {expected:e}"
+                ));
             }
         }
     }
