@@ -1,3 +1,42 @@
-//! The `mle` command.
+//! The `mle` command: flags in, reports out.
+//!
+//! Each subcommand is a module with its `Args` and their `run`. [`shell`] holds what they share.
 
-fn main() {}
+mod completions;
+mod predict;
+#[allow(dead_code, unused_imports)]
+mod shell;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+const EXAMPLES: &str = "\
+Examples:
+  mle fit rain.csv --family gamma --plot rain.svg
+  mle regress trial.csv 'cured ~ dose + site' --family binomial --save trial.json
+  mle classify penguins.csv 'species ~ .'
+  mle predict trial.json patients.csv
+
+`mle COMMAND --help` has more. The exit code is 1 if a fit fails, and 2 for a wrong call.";
+
+/// Maximum-likelihood fits of text tables: a verified maximum, or the reason why there is none.
+#[derive(Parser)]
+#[command(name = "mle", version, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Predict(predict::Args),
+    Completions(completions::Args),
+}
+
+fn main() -> ExitCode {
+    shell::run(|cli: Cli| match cli.command {
+        Command::Predict(args) => args.run(),
+        Command::Completions(args) => args.run(),
+    })
+}

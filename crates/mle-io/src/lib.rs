@@ -1,1 +1,31 @@
 //! Tables, formulas, model files and plots for maximum-likelihood fits.
+//!
+//! ```
+//! use mle_io::table::{ReadOptions, Select, TableFile};
+//!
+//! let file = TableFile::from_reader(&b"1\n0\n1\n"[..], &ReadOptions::default())?;
+//! let flips = file.read(&[Select::numbers(file.only_column()?)])?;
+//! assert_eq!(flips.numbers("x")?, [1.0, 0.0, 1.0]);
+//! # Ok::<(), mle_core::Error>(())
+//! ```
+
+mod csv_writer;
+pub mod expression;
+pub mod formula;
+pub mod model_file;
+mod names;
+pub mod output;
+pub mod table;
+
+pub use csv_writer::CsvWriter;
+pub use names::unknown_name;
+
+/// Zeros whose pages are first touched by whichever thread fills them.
+fn zeros(count: usize) -> mle_core::Result<Vec<f64>> {
+    // `vec!` aborts where memory is short, and only a reservation can report that.
+    Vec::<f64>::new().try_reserve_exact(count).map_err(|_| {
+        mle_core::Error::invalid_data(format!("there is not enough memory for {count} numbers"))
+            .with_remedy("use fewer rows or columns")
+    })?;
+    Ok(vec![0.0; count])
+}

@@ -1,0 +1,30 @@
+//! `mle predict`.
+
+use std::path::PathBuf;
+
+use mle_core::Result;
+use mle_io::model_file::SavedModel;
+
+use crate::shell::{self, Input};
+
+/// Apply a saved model to each row of a table, and print CSV
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  mle regress cars.csv 'dist ~ speed' --save cars.json
+  mle predict cars.json new-cars.csv > distances.csv")]
+pub(crate) struct Args {
+    /// A model file, as `--save` writes it
+    model: PathBuf,
+    #[command(flatten)]
+    input: Input,
+}
+
+impl Args {
+    #[allow(unreachable_code, unused_variables)]
+    pub(crate) fn run(self) -> Result<()> {
+        let model = shell::load_model(&self.model)?;
+        let file = self.input.open()?;
+        let _: &SavedModel = &model;
+        match model {}
+    }
+}

@@ -1,0 +1,100 @@
+//! The table that a subcommand reads, and the flags that override what is guessed about it.
+
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
+
+use clap::ValueEnum;
+use mle_core::Result;
+use mle_io::model_file::SavedModel;
+use mle_io::table::{Decimal, ReadOptions, Separator, TableFile};
+
+use super::Output;
+use super::output::check_apart;
+
+const HEADING: &str = "Reading the table (each is guessed unless given)";
+
+#[derive(clap::Args)]
+pub(crate) struct Input {
+    /// A text table such as CSV, or `-` for standard input
+    file: PathBuf,
+    /// One character, or `tab`, or `space` for any run of spaces and tabs
+    #[arg(long, value_name = "CHAR", value_parser = separator, help_heading = HEADING)]
+    separator: Option<Separator>,
+    /// The decimal mark; the other may then group thousands
+    #[arg(long, value_name = "MARK", help_heading = HEADING)]
+    decimal: Option<Mark>,
+    /// Whether the first row names the columns; if not, they are x1, x2, …
+    #[arg(long, value_name = "ANSWER", help_heading = HEADING)]
+    header: Option<Answer>,
+    /// How many lines come before the header
+    #[arg(long, value_name = "LINES", help_heading = HEADING)]
+    skip: Option<usize>,
+    /// Such as utf-8, utf-16le or windows-1252
+    #[arg(long, value_name = "NAME", help_heading = HEADING)]
+    encoding: Option<String>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Mark {
+    #[value(alias = ".")]
+    Point,
+    #[value(alias = ",")]
+    Comma,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Answer {
+    Yes,
+    No,
+}
+
+fn separator(text: &str) -> Result<Separator, &'static str> {
+    match text.as_bytes() {
+        b"tab" | b"\\t" | b"\t" => Ok(Separator::Byte(b'\t')),
+        b"space" | b" " => Ok(Separator::Whitespace),
+        b"comma" => Ok(Separator::Byte(b',')),
+        b"semicolon" => Ok(Separator::Byte(b';')),
+        &[byte] if byte.is_ascii_punctuation() && byte != b'"' => Ok(Separator::Byte(byte)),
+        _ => Err("give one punctuation mark, `tab` or `space`"),
+    }
+}
+
+impl Input {
+    /// Checks that the outputs can be written and overwrite nothing in use, and opens the table.
+    pub(crate) fn open_for(&self, output: &Output) -> Result<TableFile> {
+        output.check(self.path())?;
+        self.open()
+    }
+
+    /// Opens the table, for a subcommand that writes only to standard output.
+    pub(crate) fn open(&self) -> Result<TableFile> {
+        check_apart(("the input", self.path()), ("standard output", Path::new("/dev/stdout")))?;
+        let options = ReadOptions {
+            separator: self.separator,
+            decimal: self.decimal.map(|mark| match mark {
+                Mark::Point => Decimal::Point,
+                Mark::Comma => Decimal::Comma,
+            }),
+            header: self.header.map(|answer| answer == Answer::Yes),
+            skip: self.skip,
+            encoding: self.encoding.clone(),
+        };
+        if self.file != Path::new("-") {
+            return TableFile::open_with(&self.file, &options);
+        }
+        if io::stdin().is_terminal() {
+            super::note("reading the table from the terminal; end it with Ctrl-D");
+        }
+        TableFile::from_reader(io::stdin().lock(), &options)
+    }
+
+    fn path(&self) -> &Path {
+        if self.file == Path::new("-") { Path::new("/dev/stdin") } else { &self.file }
+    }
+}
+
+/// Loads a model file that standard output is not about to be appended to.
+pub(crate) fn load_model(path: &Path) -> Result<SavedModel> {
+    check_apart(("the model file", path), ("standard output", Path::new("/dev/stdout")))?;
+    SavedModel::load(path)
+}

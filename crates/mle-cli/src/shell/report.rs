@@ -1,0 +1,57 @@
+//! A fit's report, as text or as JSON.
+
+use mle_core::Result;
+use mle_optim::Summary;
+use serde::{Serialize, Serializer};
+use serde_json::Value;
+
+use super::Output;
+use super::terminal::{print, print_json};
+
+/// A summary, with the further keys of its JSON and the further paragraphs of its text.
+#[derive(Serialize)]
+pub(crate) struct Report<'a> {
+    #[serde(flatten)]
+    summary: &'a Summary,
+    rows_dropped: usize,
+    #[serde(flatten, serialize_with = "in_order")]
+    keys: Vec<(&'static str, Value)>,
+    #[serde(skip)]
+    paragraphs: Vec<String>,
+}
+
+fn in_order<S: Serializer>(keys: &[(&str, Value)], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_map(keys.iter().map(|(key, value)| (key, value)))
+}
+
+impl<'a> Report<'a> {
+    pub(crate) fn new(summary: &'a Summary, rows_dropped: usize) -> Self {
+        Self { summary, rows_dropped, keys: Vec::new(), paragraphs: Vec::new() }
+    }
+
+    /// Adds a top-level key to the JSON. A number that is not finite becomes `null`.
+    pub(crate) fn key(&mut self, name: &'static str, value: impl Serialize) -> &mut Self {
+        self.keys.push((name, serde_json::to_value(value).unwrap_or_default()));
+        self
+    }
+
+    /// Adds a paragraph or a table to the text, below the summary.
+    pub(crate) fn paragraph(&mut self, text: impl Into<String>) -> &mut Self {
+        self.paragraphs.push(text.into());
+        self
+    }
+
+    pub(crate) fn print(&self, output: &Output) -> Result<()> {
+        if output.json {
+            return print_json(self);
+        }
+        let mut text = self.summary.to_string();
+        match self.rows_dropped {
+            0 => {}
+            1 => text += "\n1 row with a missing value was left out.",
+            rows => text += &format!("\n{rows} rows with a missing value were left out."),
+        }
+        text.extend(self.paragraphs.iter().flat_map(|paragraph| ["\n\n", paragraph.trim_end()]));
+        print(&text)
+    }
+}

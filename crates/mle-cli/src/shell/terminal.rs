@@ -1,0 +1,80 @@
+//! Standard output and standard error. Nothing else in the command writes to them.
+
+use std::io::{self, StdoutLock, Write};
+
+use mle_core::text::printable;
+use mle_core::{Error, Result};
+use mle_io::CsvWriter;
+use mle_io::table::{Column, Rows};
+use serde::Serialize;
+
+/// A reader that has seen enough, as `head` has, ends the run quietly. Any other fault is an error.
+fn written<T>(result: io::Result<T>) -> Result<T> {
+    result.map_err(|error| match error.kind() {
+        io::ErrorKind::BrokenPipe => std::process::exit(0),
+        _ => Error::invalid_data(format!("the output cannot be written: {error}")),
+    })
+}
+
+fn write(text: &str) -> io::Result<()> {
+    let mut out = io::stdout().lock();
+    out.write_all(text.as_bytes()).and_then(|()| out.flush())
+}
+
+/// Prints lines of text, with any control codes in them spelled out.
+pub(crate) fn print(text: &str) -> Result<()> {
+    written(write(&text.lines().map(|line| printable(line) + "\n").collect::<String>()))
+}
+
+/// Writes JSON. `serde_json` escapes the first 32 control codes, and the rest are escaped here.
+pub(super) fn write_json(value: &impl Serialize) -> io::Result<()> {
+    let json = serde_json::to_string_pretty(value)? + "\n";
+    let escape = |c: char| match c.to_string() {
+        text if c < '\x7f' || printable(&text) == text => text,
+        _ => format!("\\u{:04x}", u32::from(c)),
+    };
+    let is_plain = json.bytes().all(|byte| byte < 0x7f);
+    write(&if is_plain { json } else { json.chars().map(escape).collect() })
+}
+
+pub(super) fn print_json(value: &impl Serialize) -> Result<()> {
+    written(write_json(value))
+}
+
+pub(super) fn to_stderr<'a>(lines: impl IntoIterator<Item = &'a str>) {
+    let text: String = lines.into_iter().map(|line| printable(line) + "\n").collect();
+    // There is nowhere left to report a failure of standard error.
+    _ = io::stderr().write_all(text.as_bytes());
+}
+
+/// Tells the user something on standard error.
+pub(crate) fn note(text: &str) {
+    to_stderr([format!("note: {text}").as_str()]);
+}
+
+/// Tells the user what the reader noticed, and how many rows it left out.
+pub(crate) fn notes(rows: &Rows) {
+    const SHOWN: usize = 20;
+    rows.notes().iter().take(SHOWN).for_each(|text| note(text));
+    if rows.notes().len() > SHOWN {
+        note(&format!("and {} more notes", rows.notes().len() - SHOWN));
+    }
+}
+
+/// CSV on standard output, written in as many batches as it takes.
+pub(crate) struct Csv(CsvWriter<StdoutLock<'static>>);
+
+impl Csv {
+    pub(crate) fn new(header: &[impl AsRef<str>]) -> Result<Self> {
+        written(CsvWriter::new(io::stdout().lock(), header)).map(Self)
+    }
+
+    pub(crate) fn write(&mut self, columns: &[Column]) -> Result<()> {
+        written(self.0.write(columns))
+    }
+}
+
+/// Prints a whole table as CSV.
+pub(crate) fn print_csv(header: &[impl AsRef<str>], columns: &[Column]) -> Result<()> {
+    Csv::new(header)?.write(columns)
+}

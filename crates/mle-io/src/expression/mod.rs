@@ -1,0 +1,203 @@
+//! Arithmetic written as text: a log-density, or the inside of a formula's `I(…)`.
+
+pub(crate) mod syntax;
+
+use std::collections::HashMap;
+use std::f64::consts::{LN_2, LN_10, PI};
+
+use mle_core::{Error, Result, chunks};
+
+use crate::unknown_name;
+use syntax::{Node, Syntax};
+
+/// The longest expression or formula, in bytes.
+pub const MAX_LENGTH: usize = 1 << 20;
+
+/// How deeply brackets, signs and powers may nest.
+pub const MAX_DEPTH: usize = 200;
+
+const FUNCTIONS: [(&str, Function); 15] = [
+    ("ln", Function::Ln),
+    ("log", Function::Ln),
+    ("log2", Function::Log2),
+    ("log10", Function::Log10),
+    ("ln_1p", Function::Ln1p),
+    ("log1p", Function::Ln1p),
+    ("exp", Function::Exp),
+    ("sqrt", Function::Sqrt),
+    ("abs", Function::Abs),
+    ("ln_gamma", Function::LnGamma),
+    ("lgamma", Function::LnGamma),
+    ("sin", Function::Sin),
+    ("cos", Function::Cos),
+    ("atan", Function::Atan),
+    ("I", Function::Identity),
+];
+
+/// An expression over named values, with `+ - * / ^`, `pi`, and functions such as `ln` and `exp`.
+///
+/// ```
+/// use mle_io::expression::Expression;
+///
+/// let density = Expression::parse("ln(rate) - rate * `wait time`")?;
+/// assert_eq!(density.names(), ["rate", "wait time"]);
+/// assert_eq!(density.evaluate(&[1.0, 3.0]), -3.0);
+/// # Ok::<(), mle_core::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct Expression {
+    names: Vec<String>,
+    /// In postfix order.
+    steps: Vec<Step>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Step {
+    Constant(f64),
+    Value(usize),
+    Apply(Function),
+    Combine(char),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Function {
+    Identity,
+    Negate,
+    Ln,
+    Log2,
+    Log10,
+    Ln1p,
+    Exp,
+    Sqrt,
+    Abs,
+    LnGamma,
+    Sin,
+    Cos,
+    Atan,
+}
+
+impl Expression {
+    /// Parses the text.
+    ///
+    /// # Errors
+    /// `InvalidArgument` for bad syntax, with its position, for an unknown function, and past
+    /// [`MAX_LENGTH`] or [`MAX_DEPTH`].
+    pub fn parse(text: &str) -> Result<Self> {
+        let mut syntax = Syntax::new("expression", text)?;
+        let (node, _) = syntax.expression()?;
+        syntax.finish()?;
+        Self::compile(&node)
+    }
+
+    /// The names of its columns and parameters, in the order in which they first appear.
+    pub fn names(&self) -> &[String] {
+        &self.names
+    }
+
+    /// Its value, given one for each of [`Self::names`]. A value that is not given is NaN.
+    pub fn evaluate(&self, values: &[f64]) -> f64 {
+        self.run(|index| values.get(index).copied().unwrap_or(f64::NAN), &mut Vec::new())
+    }
+
+    /// Fills `out` with its value in each row, given a column for each name.
+    pub(crate) fn evaluate_rows(&self, columns: &[&[f64]], out: &mut [f64]) {
+        chunks::fill(out, 1 << 14, |first, out| {
+            let mut stack = Vec::new();
+            for (row, out) in (first..).zip(out) {
+                *out = self.run(|index| columns[index][row], &mut stack);
+            }
+        });
+    }
+
+    fn run(&self, value: impl Fn(usize) -> f64, stack: &mut Vec<f64>) -> f64 {
+        let pop = |stack: &mut Vec<f64>| stack.pop().unwrap_or(f64::NAN);
+        for step in &self.steps {
+            let result = match *step {
+                Step::Constant(x) => x,
+                Step::Value(index) => value(index),
+                Step::Apply(function) => function.apply(pop(stack)),
+                Step::Combine(operator) => match (pop(stack), operator, pop(stack)) {
+                    (right, '+', left) => left + right,
+                    (right, '-', left) => left - right,
+                    (right, '*', left) => left * right,
+                    (right, '/', left) => left / right,
+                    (exponent, _, base) => base.powf(exponent),
+                },
+            };
+            stack.push(result);
+        }
+        pop(stack)
+    }
+
+    pub(crate) fn compile(node: &Node) -> Result<Self> {
+        let mut expression = Self { names: Vec::new(), steps: Vec::new() };
+        expression.push(node, &mut HashMap::new())?;
+        Ok(expression)
+    }
+
+    fn push<'a>(&mut self, node: &'a Node, known: &mut HashMap<&'a str, usize>) -> Result<()> {
+        let step = match node {
+            Node::Number(x) => Step::Constant(*x),
+            Node::Name { name, is_quoted: false } if name == "pi" => Step::Constant(PI),
+            Node::Name { name, .. } => Step::Value(*known.entry(name).or_insert_with(|| {
+                self.names.push(name.clone());
+                self.names.len() - 1
+            })),
+            Node::Dot => return Err(only_in_formulas('.')),
+            Node::Call { function, argument, .. } => {
+                let known_function = FUNCTIONS.iter().find(|(name, _)| name == function);
+                let unknown =
+                    || unknown_name("function", function, FUNCTIONS.map(|(name, _)| name));
+                let function = known_function.ok_or_else(unknown)?.1;
+                self.push(argument, known)?;
+                Step::Apply(function)
+            }
+            Node::Negate(operand) => match **operand {
+                Node::Number(x) => Step::Constant(-x),
+                _ => self.push(operand, known).map(|()| Step::Apply(Function::Negate))?,
+            },
+            Node::Power(operands) => {
+                operands.iter().try_for_each(|operand| self.push(operand, known))?;
+                Step::Combine('^')
+            }
+            Node::Chain(first, others) => {
+                self.push(first, known)?;
+                for (operator, operand) in others {
+                    if *operator == ':' {
+                        return Err(only_in_formulas(':'));
+                    }
+                    self.push(operand, known)?;
+                    self.steps.push(Step::Combine(*operator));
+                }
+                return Ok(());
+            }
+        };
+        self.steps.push(step);
+        Ok(())
+    }
+}
+
+impl Function {
+    fn apply(self, x: f64) -> f64 {
+        match self {
+            Self::Identity => x,
+            Self::Negate => -x,
+            Self::Ln => x.ln(),
+            Self::Log2 => x.ln() / LN_2,
+            Self::Log10 => x.ln() / LN_10,
+            Self::Ln1p => x.ln_1p(),
+            Self::Exp => x.exp(),
+            Self::Sqrt => x.sqrt(),
+            Self::Abs => x.abs(),
+            Self::LnGamma => mle_core::special::ln_gamma(x),
+            Self::Sin => x.sin(),
+            Self::Cos => x.cos(),
+            Self::Atan => x.atan(),
+        }
+    }
+}
+
+fn only_in_formulas(mark: char) -> Error {
+    Error::invalid_argument(format!("`{mark}` has no meaning in arithmetic"))
+        .with_remedy("it belongs among the terms of a formula")
+}

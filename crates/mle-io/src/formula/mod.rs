@@ -1,0 +1,179 @@
+//! Model formulas in R's notation, and the designs that they make of a table.
+//!
+//! ```
+//! use mle_io::formula::Formula;
+//! use mle_io::table::{Kind, ReadOptions, TableFile};
+//!
+//! let text = "y,dose,site\n1.5,1,a\n2.5,2,b\n4.0,3,b\n";
+//! let file = TableFile::from_reader(text.as_bytes(), &ReadOptions::default())?;
+//! let design = Formula::parse("y ~ dose * site")?.design(&file, Kind::Numbers, &[])?;
+//!
+//! assert_eq!(design.predictors.names, ["dose", "site[b]", "dose:site[b]"]);
+//! assert_eq!(design.predictors.x.column(2).as_slice(), [0.0, 2.0, 3.0]);
+//! # Ok::<(), mle_core::Error>(())
+//! ```
+
+mod coding;
+mod design;
+mod frame;
+mod terms;
+
+use mle_core::{Error, Result};
+
+use crate::expression::syntax::{Node, Syntax};
+use crate::names::NameIndex;
+use crate::table::{Kind, Select, TableFile};
+pub use design::{Design, Predictors, Recipe, Response, Term};
+use terms::{Source, Terms, Variable};
+
+/// The most terms that a formula may multiply out to.
+pub const MAX_TERMS: usize = 200_000;
+
+/// The most columns of a design.
+pub const MAX_COLUMNS: usize = 5_000;
+
+/// The most cells of a design that is computed from the columns: 8 GB of them.
+pub const MAX_CELLS: usize = 1_000_000_000;
+
+/// A formula such as `y ~ a * b + log(c) - 1`.
+#[derive(Clone, Debug)]
+pub struct Formula {
+    text: String,
+    response: Variable,
+    right: Node,
+}
+
+impl Formula {
+    /// Parses the text.
+    ///
+    /// # Errors
+    /// `InvalidArgument` for bad syntax, with its position, and past the limits of an expression.
+    pub fn parse(text: &str) -> Result<Self> {
+        if !text.contains('~') || text.trim_start().starts_with('~') {
+            return Err(Error::invalid_argument(
+                "a formula needs a response, a `~`, and then the terms",
+            )
+            .with_remedy("write it in quotes, as in 'y ~ a + b'"));
+        }
+        let mut syntax = Syntax::new("formula", text)?;
+        let (left, label) = syntax.expression()?;
+        syntax.expect('~')?;
+        let (right, _) = syntax.expression()?;
+        syntax.finish()?;
+        Ok(Self {
+            text: text.to_owned(),
+            response: Variable::new(&left, label, Kind::Guess)?,
+            right,
+        })
+    }
+
+    /// The left side, such as `y` or `log(y)`.
+    pub fn response(&self) -> &str {
+        &self.response.label
+    }
+
+    /// Reads the response as `kind`, the predictors, and `extras`: further columns of numbers, such
+    /// as weights, which `.` leaves out. A row with a missing value in any of them is dropped.
+    ///
+    /// # Errors
+    /// Those of [`TableFile::read`]. `InvalidData` where a term is not finite, and past
+    /// [`MAX_COLUMNS`] or [`MAX_CELLS`]. `NotIdentified` for a factor with one level, or with as
+    /// many as there are rows.
+    pub fn design(&self, file: &TableFile, kind: Kind, extras: &[Select]) -> Result<Design> {
+        design::design(self, file, kind, extras)
+    }
+
+    /// For a classifier: the class column as labels, and the feature columns, which keep their
+    /// missing cells. `.` leaves out the `extras`. `TRUE` and `FALSE` are labels here.
+    ///
+    /// # Errors
+    /// `InvalidArgument` for an unknown column, and for any term but a column or `factor(column)`.
+    pub fn features(&self, file: &TableFile, extras: &[Select]) -> Result<(Select, Vec<Select>)> {
+        let not_a_column = |term: &str| {
+            Error::invalid_argument(format!(
+                "`{term}` is not a column, and a classifier takes only columns"
+            ))
+            .with_remedy("join names with `+`, and write `factor(…)` round numbers that are labels")
+        };
+        let (terms, _) = self.terms(file, extras)?;
+        let Source::Column(class, _) = &self.response.source else {
+            return Err(not_a_column(self.response()));
+        };
+        if let Some(offset) = terms.offsets.first() {
+            return Err(not_a_column(&offset.label));
+        }
+        let mut features = Vec::new();
+        let mut positions = std::collections::HashMap::new();
+        for product in &terms.products {
+            let ([_], Source::Column(name, kind)) =
+                (&product[..], &terms.variables[product[0]].source)
+            else {
+                return Err(not_a_column(&terms.label(product)));
+            };
+            let mut feature = Select::new(name, *kind).keep_missing();
+            feature.logicals_are_labels = true;
+            // In `y ~ . + factor(a)`, the column counts once, as labels.
+            match *positions.entry(file.find(name)?).or_insert(features.len()) {
+                position if position == features.len() => features.push(feature),
+                position if *kind == Kind::Labels => features[position] = feature,
+                _ => {}
+            }
+        }
+        Ok((Select::labels(class), features))
+    }
+
+    /// The terms, and the columns that `.` stood for.
+    fn terms(&self, file: &TableFile, extras: &[Select]) -> Result<(Terms, Vec<String>)> {
+        let taken = self
+            .response
+            .columns()
+            .iter()
+            .map(String::as_str)
+            .chain(extras.iter().map(Select::name));
+        let taken = taken.map(|name| file.find(name)).collect::<Result<Vec<_>>>()?;
+        let others = file.names().iter().filter(|name| !taken.contains(&name.as_str()));
+        let dot: Vec<String> =
+            if has_dot(&self.right) { others.cloned().collect() } else { Vec::new() };
+        let terms = Terms::expand(&self.right, &NameIndex::new(dot.clone()))?;
+
+        let is_used = |index| terms.products.iter().any(|product| product[..] == [index]);
+        for (index, variable) in terms.variables.iter().enumerate() {
+            for name in variable.columns() {
+                // A duplicate name does no harm in a column that is only removed.
+                match file.find(name) {
+                    Err(error) if error.kind() == mle_core::ErrorKind::InvalidArgument => {
+                        return Err(error);
+                    }
+                    Ok(column)
+                        if are_columns(variable, &self.response)
+                            && column == taken[0]
+                            && is_used(index) =>
+                    {
+                        return Err(Error::invalid_argument(format!(
+                            "`{name}` is on both sides of the formula"
+                        ))
+                        .with_remedy("remove it from the right side"));
+                    }
+                    _ => {}
+                }
+            }
+        }
+        Ok((terms, dot))
+    }
+}
+
+fn are_columns(a: &Variable, b: &Variable) -> bool {
+    matches!((&a.source, &b.source), (Source::Column(..), Source::Column(..)))
+}
+
+fn has_dot(node: &Node) -> bool {
+    match node {
+        Node::Dot => true,
+        Node::Negate(inner) => has_dot(inner),
+        Node::Power(operands) => has_dot(&operands[0]),
+        Node::Chain(first, others) => {
+            has_dot(first) || others.iter().any(|(_, node)| has_dot(node))
+        }
+        Node::Number(_) | Node::Name { .. } | Node::Call { .. } => false,
+    }
+}

@@ -1,0 +1,265 @@
+//! The right side of a formula, multiplied out into terms by R's rules.
+
+use std::collections::{HashMap, HashSet};
+
+use mle_core::{Error, Result};
+
+use super::MAX_TERMS;
+use crate::expression::Expression;
+use crate::expression::syntax::Node;
+use crate::names::NameIndex;
+use crate::table::Kind;
+
+/// What a term multiplies: a column, or arithmetic on columns.
+#[derive(Clone, Debug)]
+pub(super) struct Variable {
+    pub(super) label: String,
+    pub(super) source: Source,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Source {
+    Column(String, Kind),
+    Arithmetic(Expression),
+}
+
+impl Variable {
+    /// `kind` is what a bare name is read as.
+    pub(super) fn new(node: &Node, text: &str, kind: Kind) -> Result<Self> {
+        let (label, source) = match node {
+            Node::Name { name, .. } => (name.as_str(), Source::Column(name.clone(), kind)),
+            Node::Call { function, argument, .. }
+                if ["factor", "as.factor", "C"].contains(&&**function) =>
+            {
+                let Node::Name { name, .. } = &**argument else {
+                    return Err(Error::invalid_argument(format!(
+                        "`{text}` must hold just the name of a column"
+                    )));
+                };
+                (text, Source::Column(name.clone(), Kind::Labels))
+            }
+            _ => (text, Source::Arithmetic(Expression::compile(node)?)),
+        };
+        Ok(Self { label: label.to_owned(), source })
+    }
+
+    pub(super) fn columns(&self) -> &[String] {
+        match &self.source {
+            Source::Column(name, _) => std::slice::from_ref(name),
+            Source::Arithmetic(expression) => expression.names(),
+        }
+    }
+}
+
+/// The positions of a term's variables, rising.
+pub(super) type Product = Vec<usize>;
+
+#[derive(Debug)]
+pub(super) struct Terms {
+    /// Every variable that is mentioned, even if only to remove it.
+    pub(super) variables: Vec<Variable>,
+    /// Main effects first, then pairs, and so on.
+    pub(super) products: Vec<Product>,
+    pub(super) offsets: Vec<Variable>,
+    pub(super) intercept: bool,
+}
+
+/// Products in the order of their first appearance.
+#[derive(Clone, Default)]
+struct Products {
+    list: Vec<Product>,
+    seen: HashSet<Product>,
+}
+
+impl Products {
+    fn add(&mut self, products: impl IntoIterator<Item = Product>) {
+        self.list.extend(products.into_iter().filter(|product| self.seen.insert(product.clone())));
+    }
+
+    fn of(products: impl IntoIterator<Item = Product>) -> Self {
+        let mut set = Self::default();
+        set.add(products);
+        set
+    }
+}
+
+struct Expander<'a> {
+    terms: Terms,
+    /// The columns that `.` stands for.
+    dot: &'a NameIndex,
+    positions: HashMap<String, usize>,
+    /// How many more variables may be put into products, which bounds the time and the memory.
+    budget: usize,
+}
+
+impl Terms {
+    pub(super) fn expand(node: &Node, dot: &NameIndex) -> Result<Self> {
+        let terms = Self {
+            variables: Vec::new(),
+            products: Vec::new(),
+            offsets: Vec::new(),
+            intercept: true,
+        };
+        let mut expander =
+            Expander { terms, dot, positions: HashMap::new(), budget: 10 * MAX_TERMS };
+        let mut products = expander.sum(node, true)?.list;
+        products.sort_by_key(Vec::len);
+        Ok(Self { products, ..expander.terms })
+    }
+
+    /// The variables that some term uses, rising.
+    pub(super) fn used(&self) -> Vec<usize> {
+        let mut used = self.products.concat();
+        used.sort_unstable();
+        used.dedup();
+        used
+    }
+
+    pub(super) fn label(&self, product: &Product) -> String {
+        product.iter().map(|&v| self.variables[v].label.as_str()).collect::<Vec<_>>().join(":")
+    }
+}
+
+impl Expander<'_> {
+    /// `is_outermost` where an intercept or an offset can stand.
+    fn sum(&mut self, node: &Node, is_outermost: bool) -> Result<Products> {
+        let (first, others) = match node {
+            Node::Chain(first, others) if "+-".contains(others[0].0) => (&**first, &others[..]),
+            _ => (node, &[][..]),
+        };
+        let mut sum = Products::default();
+        for (sign, node) in
+            [('+', first)].into_iter().chain(others.iter().map(|(sign, node)| (*sign, node)))
+        {
+            let (adds, node) = match node {
+                Node::Negate(inner) => (sign == '-', &**inner),
+                _ => (sign == '+', node),
+            };
+            match node {
+                Node::Number(x) if is_outermost && (*x == 0.0 || *x == 1.0) => {
+                    self.terms.intercept = adds == (*x == 1.0);
+                }
+                Node::Call { function, argument, source }
+                    if function == "offset" && adds && is_outermost =>
+                {
+                    let offset = Source::Arithmetic(Expression::compile(argument)?);
+                    if self.terms.offsets.iter().all(|known| known.label != *source) {
+                        self.terms.offsets.push(Variable { label: source.clone(), source: offset });
+                    }
+                }
+                _ if adds => sum.add(self.product(node, is_outermost)?.list),
+                _ => {
+                    let removed = self.product(node, false)?;
+                    self.spend(sum.list.len() / 100)?;
+                    sum.list.retain(|product| !removed.seen.contains(product));
+                    removed.list.iter().for_each(|product| _ = sum.seen.remove(product));
+                }
+            }
+            check_count(sum.list.len())?;
+        }
+        Ok(sum)
+    }
+
+    fn product(&mut self, node: &Node, is_outermost: bool) -> Result<Products> {
+        match node {
+            Node::Name { name, .. } => Ok(Products::of([self.variable(node, name)?])),
+            Node::Call { function, source, .. } if function != "offset" => {
+                Ok(Products::of([self.variable(node, source)?]))
+            }
+            Node::Dot => {
+                let names = self.dot.names();
+                self.spend(names.len())?;
+                let column = |name: &String| {
+                    self.variable(&Node::Name { name: name.clone(), is_quoted: true }, name)
+                };
+                Ok(Products::of(names.iter().map(column).collect::<Result<Vec<_>>>()?))
+            }
+            Node::Chain(_, others) if "+-".contains(others[0].0) => self.sum(node, is_outermost),
+            Node::Chain(first, others) => {
+                let mut left = self.product(first, false)?;
+                for (operator, node) in others {
+                    let right = self.product(node, false)?;
+                    let crossed = match operator {
+                        '/' => return Err(arithmetic_outside('/')),
+                        _ => self.cross(&left, &right)?,
+                    };
+                    if *operator == '*' {
+                        left.add(right.list.into_iter().chain(crossed.list));
+                    } else {
+                        left = crossed;
+                    }
+                }
+                Ok(left)
+            }
+            Node::Power(operands) => {
+                let base = self.product(&operands[0], false)?;
+                match operands[1] {
+                    // R reads `x^2` as `x`, which is never what was meant.
+                    Node::Number(order)
+                        if base.list.len() > 1 && order >= 1.0 && order.fract() == 0.0 =>
+                    {
+                        let crossings = (order as usize).min(base.list.len());
+                        (1..crossings).try_fold(base.clone(), |power, _| self.cross(&base, &power))
+                    }
+                    _ => Err(arithmetic_outside('^')),
+                }
+            }
+            Node::Call { source, .. } => {
+                Err(Error::invalid_argument(format!("`{source}` can only be added to the terms")))
+            }
+            Node::Number(_) | Node::Negate(_) => {
+                Err(Error::invalid_argument("a number or a sign stands where a term should")
+                    .with_remedy("`- 1` removes the intercept; put any arithmetic inside `I(…)`"))
+            }
+        }
+    }
+
+    fn variable(&mut self, node: &Node, text: &str) -> Result<Product> {
+        let variable = Variable::new(node, text, Kind::Guess)?;
+        let key = match &variable.source {
+            Source::Column(name, kind) => match self.dot.matches(name)[..] {
+                [position] => format!("{kind:?} {}", self.dot.names()[position]),
+                _ => format!("{kind:?} {name}"),
+            },
+            Source::Arithmetic(expression) => format!("{expression:?}"),
+        };
+        let variables = &mut self.terms.variables;
+        Ok(vec![*self.positions.entry(key).or_insert_with(|| {
+            variables.push(variable);
+            variables.len() - 1
+        })])
+    }
+
+    fn cross(&mut self, left: &Products, right: &Products) -> Result<Products> {
+        let mut crossed = Products::default();
+        for (a, b) in left.list.iter().flat_map(|a| right.list.iter().map(move |b| (a, b))) {
+            let mut product = [&a[..], b].concat();
+            self.spend(product.len())?;
+            product.sort_unstable();
+            product.dedup();
+            crossed.add([product]);
+        }
+        Ok(crossed)
+    }
+
+    fn spend(&mut self, work: usize) -> Result<()> {
+        self.budget = self.budget.checked_sub(work).ok_or_else(too_many_terms)?;
+        Ok(())
+    }
+}
+
+fn check_count(terms: usize) -> Result<()> {
+    if terms > MAX_TERMS { Err(too_many_terms()) } else { Ok(()) }
+}
+
+fn too_many_terms() -> Error {
+    Error::invalid_argument(format!(
+        "the formula multiplies out to too many terms: the limit is {MAX_TERMS}"
+    ))
+    .with_remedy("ask for fewer interactions")
+}
+
+fn arithmetic_outside(operator: char) -> Error {
+    Error::invalid_argument(format!("`{operator}` does no arithmetic among the terms of a formula"))
+        .with_remedy(format!("put it inside `I(…)`, as in `I(x{operator}2)`"))
+}
