@@ -97,7 +97,9 @@ impl ClassifierMetrics {
                         *total += lanes.exp(score - peak);
                     }
                 }
-                totals.iter_mut().for_each(|total| *total = lanes.ln(*total));
+                for total in &mut totals {
+                    *total = lanes.ln(*total);
+                }
             });
             for row in block.filter(|&row| weight(row) > 0.0) {
                 let (class, peak) = (actual[row] as usize, peaks[row - start]);

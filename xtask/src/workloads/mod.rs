@@ -20,13 +20,15 @@
 //! };
 //! ```
 
+mod naive_bayes;
+
 pub use crate::bench::clock::{Cost, Scored, time, time_command};
 pub use crate::bench::npy::Data;
 
 use crate::Result;
 
 /// Every area. A new one is a `mod` line above and its `AREA` here.
-pub const AREAS: &[Area] = &[];
+pub const AREAS: &[Area] = &[naive_bayes::AREA];
 
 /// The benchmarks of one part of the product.
 pub struct Area {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use mle_core::{Error, Result, chunks, vectorize};
 
 use super::labels::{positions, union};
-use super::score::{BLOCK_ROWS, Scorer, Scores, Term};
+use super::score::{Scorer, Scores, Term};
 use super::tally::Rows;
 use super::{Classifier, Explanation, Features, Label, Labels};
 use crate::metrics::{ClassifierMetrics, check_frequencies, first_best};
@@ -156,11 +156,13 @@ impl Scorer<'_> {
         let mut probabilities = vec![0.0; self.rows * classes];
         let pieces = probabilities.chunks_mut(self.chunk_rows * classes).enumerate();
         let filled = chunks::map(pieces, |(chunk, piece)| {
-            let mut scores = Scores::default();
-            for (block, out) in piece.chunks_mut(BLOCK_ROWS * classes).enumerate() {
-                let start = chunk * self.chunk_rows + block * BLOCK_ROWS;
-                self.score(start..start + out.len() / classes, &|_| true, &mut scores)?;
-                normalise(&mut scores, out);
+            let mut room = Vec::new();
+            for (block, out) in piece.chunks_mut(self.block_rows * classes).enumerate() {
+                let start = chunk * self.chunk_rows + block * self.block_rows;
+                normalise(
+                    self.score(start..start + out.len() / classes, &|_| true, &mut room)?,
+                    out,
+                );
             }
             Ok(())
         });
@@ -180,12 +182,12 @@ impl Scorer<'_> {
         let target =
             |code: &u32| targets.get(*code as usize).and_then(|at| *at).unwrap_or(0) as u32;
         let tally = |chunk: Range<usize>| {
-            let (mut metrics, mut scores) = (empty.clone(), Scores::default());
-            let mut columns = Vec::new();
-            for start in chunk.clone().step_by(BLOCK_ROWS) {
-                let block = start..chunk.end.min(start + BLOCK_ROWS);
+            let (mut metrics, mut room, mut columns) = (empty.clone(), Vec::new(), Vec::new());
+            for start in chunk.clone().step_by(self.block_rows) {
+                let block = start..chunk.end.min(start + self.block_rows);
                 let (rows, weights) = (block.len(), block.clone().map(|row| actual.weight(row)));
-                self.score(block.clone(), &|row| actual.weight(row) > 0.0, &mut scores)?;
+                let scores =
+                    self.score(block.clone(), &|row| actual.weight(row) > 0.0, &mut room)?;
                 columns.clear();
                 for source in sources {
                     match source {
@@ -208,9 +210,9 @@ impl Scorer<'_> {
 }
 
 /// Turns a block's columns of scores into rows of probabilities.
-fn normalise(Scores { columns, peaks, .. }: &mut Scores, out: &mut [f64]) {
+fn normalise(Scores { columns, peaks }: Scores, out: &mut [f64]) {
     let (rows, classes) = (peaks.len(), columns.len() / peaks.len());
-    let mut totals = [0.0; BLOCK_ROWS];
+    let mut totals = vec![0.0; rows];
     vectorize!(|lanes| {
         for column in columns.chunks_exact_mut(rows) {
             for ((score, &peak), total) in column.iter_mut().zip(&*peaks).zip(&mut totals) {
@@ -218,7 +220,9 @@ fn normalise(Scores { columns, peaks, .. }: &mut Scores, out: &mut [f64]) {
                 *total += *score;
             }
         }
-        totals.iter_mut().for_each(|total| *total = 1.0 / total.max(1.0));
+        for total in &mut totals {
+            *total = 1.0 / total.max(1.0);
+        }
         for (class, column) in columns.chunks_exact(rows).enumerate() {
             for ((out, odds), scale) in out.chunks_exact_mut(classes).zip(column).zip(&totals) {
                 out[class] = odds * scale;

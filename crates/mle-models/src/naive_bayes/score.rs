@@ -11,8 +11,8 @@ use super::features::{Column, Features, SparseCounts};
 use super::labels::positions;
 use crate::metrics::row_maxima;
 
-/// Rows whose scores stay in the cache.
-pub(super) const BLOCK_ROWS: usize = 256;
+/// Scores that stay in the cache.
+const BLOCK_SCORES: usize = 4096;
 /// Terms that are worth a thread.
 const CHUNK_TERMS: usize = 1 << 19;
 /// A best score below this has lost about 10⁻¹⁰ to rounding, so its row is scored again with care.
@@ -48,7 +48,11 @@ impl Logarithms {
 
 fn ln_table(probabilities: &[f64], classes: usize) -> Vec<f64> {
     let mut table = vec![0.0; probabilities.len() + classes + WIDTH];
-    vectorize!(|lanes| table.iter_mut().zip(probabilities).for_each(|(ln, &p)| *ln = lanes.ln(p)));
+    vectorize!(|lanes| {
+        for (ln, &p) in table.iter_mut().zip(probabilities) {
+            *ln = lanes.ln(p);
+        }
+    });
     // A word that no class has shown is left out, like a level that was never seen.
     let unseen = |row: &&mut [f64]| row.iter().all(|&ln| ln == f64::NEG_INFINITY);
     table.chunks_exact_mut(classes).filter(unseen).for_each(|row| row.fill(0.0));
@@ -83,19 +87,17 @@ pub(super) struct Scorer<'a> {
     pub(super) rows: usize,
     pub(super) ln_priors: &'a [f64],
     pub(super) terms: Vec<(&'a str, Term<'a>)>,
-    /// Rows that are worth a thread.
+    /// Rows that are scored together, and rows that are worth a thread.
+    pub(super) block_rows: usize,
     pub(super) chunk_rows: usize,
 }
 
-/// Room for one block's scores.
-#[derive(Default)]
-pub(super) struct Scores {
+/// One block's scores.
+pub(super) struct Scores<'a> {
     /// One column for each class, end to end.
-    pub(super) columns: Vec<f64>,
+    pub(super) columns: &'a mut [f64],
     /// Each row's best score.
-    pub(super) peaks: Vec<f64>,
-    /// For each row, the sums from tables for a few neighbouring classes.
-    panel: Vec<[f64; WIDTH]>,
+    pub(super) peaks: &'a mut [f64],
 }
 
 impl<'a> Scorer<'a> {
@@ -117,29 +119,33 @@ impl<'a> Scorer<'a> {
             terms.extend(term.map(|term| (feature.name.as_str(), term)));
         }
         let chunk_rows = (CHUNK_TERMS / (features.cells_per_row() * classes)).max(1);
-        let chunk_rows = chunk_rows.next_multiple_of(BLOCK_ROWS);
-        Ok(Self { rows, ln_priors: &logarithms.priors, terms, chunk_rows })
+        let block_rows = (BLOCK_SCORES / classes).next_multiple_of(8 * WIDTH);
+        let chunk_rows = chunk_rows.next_multiple_of(block_rows);
+        Ok(Self { rows, ln_priors: &logarithms.priors, terms, block_rows, chunk_rows })
     }
 
     /// Scores a block. Each row's scores share an unknown constant, and are all −∞ if the row is
     /// impossible. A row that is not `wanted` may hold anything, and its scores mean nothing.
-    pub(super) fn score(
+    pub(super) fn score<'room>(
         &self,
         block: Range<usize>,
         wanted: &dyn Fn(usize) -> bool,
-        scores: &mut Scores,
-    ) -> Result<()> {
-        let rows = block.len();
-        let Scores { columns, peaks, panel } = scores;
-        columns.resize(rows * self.ln_priors.len(), 0.0);
-        peaks.resize(rows, 0.0);
-        panel.resize(rows, [0.0; WIDTH]);
+        room: &'room mut Vec<f64>,
+    ) -> Result<Scores<'room>> {
+        let (rows, classes) = (block.len(), self.ln_priors.len());
+        // Vectors that straddle cache lines take twice as long to store.
+        room.resize(WIDTH + rows * (WIDTH + classes + 1), 0.0);
+        let skip = room.as_ptr().align_offset(size_of::<[f64; WIDTH]>()).min(WIDTH);
+        let (panel, rest) = room[skip..].split_at_mut(rows * WIDTH);
+        let (columns, peaks) = rest[..rows * (classes + 1)].split_at_mut(rows * classes);
+        // For each row, the sums from tables for a few neighbouring classes.
+        let panel = panel.as_chunks_mut::<WIDTH>().0;
         vectorize!(|lanes| {
             for (index, columns) in columns.chunks_mut(rows * WIDTH).enumerate() {
                 let first = index * WIDTH;
                 panel.fill([0.0; WIDTH]);
                 for (_, term) in &self.terms {
-                    term.add_table(lanes, block.clone(), self.ln_priors.len(), first, panel);
+                    term.add_table(lanes, block.clone(), classes, first, panel);
                 }
                 for (lane, column) in columns.chunks_exact_mut(rows).enumerate().take(WIDTH) {
                     let ln_prior = self.ln_priors[first + lane];
@@ -164,7 +170,7 @@ impl<'a> Scorer<'a> {
                     .for_each(|(old, new)| *old = new);
             }
         }
-        Ok(())
+        Ok(Scores { columns, peaks })
     }
 }
 

@@ -7,7 +7,7 @@ use mle_core::{Error, Moments, Result, chunks};
 use super::features::{Column, Features, infinite_cell};
 
 /// Rows whose cells stay in the cache while they are sorted by class.
-const BLOCK_ROWS: usize = 4096;
+const BLOCK_ROWS: usize = 2048;
 /// Cells that are worth a thread.
 const CHUNK_CELLS: usize = 1 << 17;
 /// The most parameters that a classifier may have.
@@ -133,18 +133,17 @@ fn parameter_count(features: &Features, classes: usize) -> Result<usize> {
     Ok(parameters)
 }
 
-/// The rows of one block that count, in two orders.
+/// The classes and weights of one block's rows, and their order by class.
 #[derive(Default)]
 struct Block {
-    classes: usize,
     range: Range<usize>,
-    /// For every row in its own order, its class and weight. A row that does not count weighs 0.
+    /// Each row's class and weight. A row that does not count weighs 0.
     class_of: Vec<u32>,
     weight_of: Vec<f64>,
-    /// The rows that count, class by class, and where each class ends.
+    /// The rows class by class, and where each class ends. Rows that do not count come last.
     order: Vec<u32>,
-    ends: Vec<usize>,
-    /// Their frequencies, if there are any.
+    ends: Vec<u32>,
+    /// The frequencies in that order, if there are any.
     weights: Vec<f64>,
     /// One feature's cells in that order.
     values: Vec<f64>,
@@ -152,55 +151,59 @@ struct Block {
 
 impl Block {
     fn load(&mut self, rows: Rows, range: Range<usize>, class_counts: &mut [f64]) {
-        (self.classes, self.range) = (rows.classes, range.clone());
+        self.range = range.clone();
         let last = rows.classes as u32 - 1;
         self.class_of.clear();
         self.class_of.extend(rows.codes[range.clone()].iter().map(|&code| code.min(last)));
         self.weight_of.clear();
         self.weight_of.extend(range.map(|row| rows.weight(row)));
 
-        self.ends.clear();
-        self.ends.resize(rows.classes, 0);
-        for (&class, &weight) in self.class_of.iter().zip(&self.weight_of) {
-            self.ends[class as usize] += usize::from(weight > 0.0);
-            class_counts[class as usize] += weight;
+        let group = |(&class, &weight): (&u32, &f64)| {
+            if weight > 0.0 { class as usize } else { rows.classes }
+        };
+        let groups = self.class_of.iter().zip(&self.weight_of).map(group);
+        let mut ends = vec![0; rows.classes + 1];
+        groups.clone().for_each(|group| ends[group] += 1);
+        // Each group's entry becomes its start, and filling the group moves that on to its end.
+        ends.iter_mut().fold(0, |at, size| at + std::mem::replace(size, at));
+        self.order.resize(self.range.len(), 0);
+        let order = self.order.as_mut_slice();
+        for (row, group) in groups.enumerate() {
+            order[ends[group] as usize] = row as u32;
+            ends[group] += 1;
         }
-        // Each class's entry becomes its start, and filling moves that on to its end.
-        let total = self.ends.iter_mut().fold(0, |at, size| at + std::mem::replace(size, at));
-        self.order.resize(total, 0);
-        for (row, (&class, &weight)) in self.class_of.iter().zip(&self.weight_of).enumerate() {
-            if weight > 0.0 {
-                self.order[self.ends[class as usize]] = row as u32;
-                self.ends[class as usize] += 1;
-            }
-        }
-        self.weights.clear();
+        self.ends = ends;
         if rows.frequencies.is_some() {
-            self.weights.extend(self.order.iter().map(|&row| self.weight_of[row as usize]));
+            gather(&self.weight_of, &self.order, &mut self.weights);
+        }
+        for (class, count) in class_counts.iter_mut().enumerate() {
+            let span = self.span(class);
+            *count += self.weights.get(span.clone()).map_or(span.len() as f64, |w| w.iter().sum());
         }
     }
 
     fn count(&mut self, name: &str, column: &Column, sums: &mut Sums) -> Result<()> {
-        let rows = self.class_of.iter().map(|&class| class as usize).zip(&self.weight_of);
+        let (classes, range) = (self.ends.len() - 1, self.range.clone());
         match (column, sums) {
             (Column::Categorical(labels), Sums::Table(counts)) => {
-                for (&level, (class, weight)) in labels.codes[self.range.clone()].iter().zip(rows) {
-                    // A missing cell's code leads past the end of the table.
-                    let cell = (level as usize).saturating_mul(self.classes).saturating_add(class);
-                    if let Some(count) = counts.get_mut(cell) {
-                        *count += weight;
-                    }
-                }
+                count_levels(
+                    &labels.codes[range],
+                    &self.class_of,
+                    &self.weight_of,
+                    classes,
+                    counts,
+                );
             }
             (Column::Counts(block), Sums::Table(counts)) => {
-                for (row, (class, &weight)) in self.range.clone().zip(rows) {
+                for ((row, &class), &weight) in range.zip(&self.class_of).zip(&self.weight_of) {
+                    let counts = counts.get_mut(class as usize..).unwrap_or_default();
                     for (word, count) in block.row(row) {
-                        counts[word * self.classes + class] += weight * count;
+                        counts[word * classes] += weight * count;
                     }
                 }
             }
             (Column::Gaussian(values), Sums::Gaussian(moments)) => {
-                self.gather(values);
+                gather(&values[range], &self.order, &mut self.values);
                 for (class, moments) in moments.iter_mut().enumerate() {
                     *moments = moments.merged(self.moments(name, class)?);
                 }
@@ -210,18 +213,13 @@ impl Block {
         Ok(())
     }
 
-    fn gather(&mut self, column: &[f64]) {
-        let cells = &column[self.range.clone()];
-        self.values.clear();
-        self.values.extend(self.order.iter().map(|&row| cells[row as usize]));
-    }
-
     /// Where a class's rows lie in `order`.
     fn span(&self, class: usize) -> Range<usize> {
-        class.checked_sub(1).map_or(0, |previous| self.ends[previous])..self.ends[class]
+        class.checked_sub(1).map_or(0, |previous| self.ends[previous] as usize)
+            ..self.ends[class] as usize
     }
 
-    /// The moments of one class's gathered cells, without the missing ones.
+    /// The moments of one class's cells, without the missing ones.
     fn moments(&self, name: &str, class: usize) -> Result<Moments> {
         let span = self.span(class);
         let moments = Moments::of(&self.values[span.clone()], self.weights.get(span.clone()));
@@ -235,9 +233,32 @@ impl Block {
         Ok(Moments::of(&self.values[span], Some(&self.present_weights(class))))
     }
 
-    /// The frequencies of one class's gathered cells, with 0 for a missing cell.
+    /// The frequencies of one class's cells, with 0 for a missing cell.
     fn present_weights(&self, class: usize) -> Vec<f64> {
         let weight = |at: usize| self.weights.get(at).copied().unwrap_or(1.0);
         self.span(class).map(|at| if self.values[at].is_nan() { 0.0 } else { weight(at) }).collect()
+    }
+}
+
+fn gather(cells: &[f64], order: &[u32], out: &mut Vec<f64>) {
+    // One read from each cache line, in turn, fetches them far sooner than the scattered reads would.
+    std::hint::black_box(cells.iter().step_by(8).fold(0, |bits, cell| bits | cell.to_bits()));
+    out.clear();
+    out.extend(order.iter().map(|&row| cells[row as usize]));
+}
+
+fn count_levels(
+    codes: &[u32],
+    class_of: &[u32],
+    weights: &[f64],
+    classes: usize,
+    counts: &mut [f64],
+) {
+    for ((&level, &class), weight) in codes.iter().zip(class_of).zip(weights) {
+        // A missing cell's code leads past the end of the table.
+        let cell = u64::from(level) * classes as u64 + u64::from(class);
+        if let Some(count) = usize::try_from(cell).ok().and_then(|cell| counts.get_mut(cell)) {
+            *count += weight;
+        }
     }
 }
