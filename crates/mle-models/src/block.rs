@@ -73,7 +73,7 @@ impl Block {
 
     /// The first lines of a column. Past the last column it repeats that one, to fill a tile.
     #[inline(always)]
-    fn lines(&self, column: usize, count: usize) -> &[Line] {
+    pub(crate) fn lines(&self, column: usize, count: usize) -> &[Line] {
         let at = self.start + column.min(self.columns - 1) * self.stride;
         &self.storage[at..].as_chunks().0[..count]
     }

@@ -1,7 +1,7 @@
 //! How to climb, and how to watch the climb.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 /// The way up. Whichever is chosen, Newton steps verify the point that it reaches.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -28,6 +28,7 @@ pub struct Step {
     pub log_likelihood: f64,
 }
 
+type Reporter = Arc<dyn Fn(&mut [f64]) + Send + Sync>;
 type Observer = Arc<dyn Fn(&Step) + Send + Sync>;
 
 /// The settings of a climb. The defaults need no tuning.
@@ -44,6 +45,7 @@ pub struct Options {
     pub(crate) trace: bool,
     pub(crate) observer: Option<Observer>,
     pub(crate) cancel: Option<Arc<AtomicBool>>,
+    pub(crate) reporter: Option<Reporter>,
 }
 
 impl Options {
@@ -76,6 +78,22 @@ impl Options {
     /// Stops with `NotConverged` at the first step after `flag` is set, from any thread.
     pub fn cancel_on(self, flag: Arc<AtomicBool>) -> Self {
         Self { cancel: Some(flag), ..self }
+    }
+
+    /// For a model that climbs in coordinates of its own: restates the values of each step before
+    /// the observer and the trace see them.
+    pub fn reporting(self, restate: impl Fn(&mut [f64]) + Send + Sync + 'static) -> Self {
+        Self { reporter: Some(Arc::new(restate)), ..self }
+    }
+
+    /// The limit on steps, if the caller set one.
+    pub fn iteration_limit(&self) -> Option<usize> {
+        self.max_iterations
+    }
+
+    /// Whether the flag of [`cancel_on`](Self::cancel_on) is set.
+    pub fn is_cancelled(&self) -> bool {
+        self.cancel.as_ref().is_some_and(|flag| flag.load(Ordering::Relaxed))
     }
 
     /// Whether the caller wants the climb itself, so that no closed form may stand in for it.

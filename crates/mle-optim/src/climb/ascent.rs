@@ -1,7 +1,6 @@
 //! One climb from one start: the surface in unconstrained coordinates, and who is watching.
 
 use std::cell::{Cell, RefCell};
-use std::sync::atomic::Ordering;
 
 use mle_core::{Evaluation, Objective, Order};
 use nalgebra::{DMatrix, DVector};
@@ -99,7 +98,8 @@ impl<'a> Ascent<'a> {
     pub(crate) fn report(&self, values: impl FnOnce() -> Vec<f64>, log_likelihood: f64) {
         let iteration = self.reported.replace(self.reported.get() + 1);
         if self.options.trace || self.options.observer.is_some() {
-            let step = Step { iteration, values: values(), log_likelihood };
+            let mut step = Step { iteration, values: values(), log_likelihood };
+            self.options.reporter.iter().for_each(|restate| restate(&mut step.values));
             self.options.observer.iter().for_each(|observer| observer(&step));
             if self.options.trace {
                 self.trace.borrow_mut().push(step);
@@ -116,6 +116,6 @@ impl<'a> Ascent<'a> {
     }
 
     pub(crate) fn cancelled(&self) -> bool {
-        self.options.cancel.as_ref().is_some_and(|flag| flag.load(Ordering::Relaxed))
+        self.options.is_cancelled()
     }
 }

@@ -1,0 +1,247 @@
+//! From rows to a verified maximum, or to the reason for none.
+//!
+//! Most fits are verified within a few steps, and nothing more is computed. Otherwise the costly
+//! diagnoses run. If they find no fault a maximum exists, and the climb goes on in coordinates that
+//! make the information at its best point the identity.
+
+use mle_core::{Domain, Error, Order, Parameter, Result};
+use mle_optim::{Options, Problem};
+use nalgebra::{DMatrix, DMatrixViewMut};
+
+use super::elimination::Elimination;
+use super::family::{Census, Terms, pair};
+use super::frame::{Frame, power_of_two};
+use super::likelihood::Likelihood;
+use super::rows::{Batch, Rows};
+use super::separation::Separation;
+use super::specification::{Penalty, Regression};
+use super::squares::Squares;
+use super::{Estimates, Maximum, Route};
+
+/// Steps before the diagnoses, and then between changes of coordinates.
+const FIRST_STEPS: usize = 15;
+const LATER_STEPS: usize = 40;
+const MOST_ROUNDS: usize = 8;
+/// Past this variance inflation, plain coordinates cost the standard errors too many digits.
+const MOST_INFLATION: f64 = 1e5;
+
+pub(super) struct Climb<'a> {
+    pub(super) regression: &'a Regression<'a>,
+    pub(super) rows: &'a Rows<'a>,
+    pub(super) census: &'a Census,
+    /// Empty for counts.
+    pub(super) classes: &'a [String],
+}
+
+/// A verified maximum, and a root of its covariance.
+type Top = (mle_optim::Maximum, DMatrix<f64>);
+
+impl<'a> Climb<'a> {
+    pub(super) fn maximize(&self) -> Result<Maximum> {
+        let Regression { options, penalty, .. } = self.regression;
+        if *penalty != Penalty::Firth {
+            self.separation().check_totals(self.census)?;
+        }
+        let mut likelihood = self.likelihood(self.first_frame());
+        let mut theta = self.start(&likelihood.frame);
+        // A caller who watches or limits the climb gets one climb, from its start.
+        let managed = !options.asks_for_a_climb() && options.iteration_limit().is_none();
+        if managed && !likelihood.frame.is_faint() {
+            let first =
+                self.ascend(&likelihood, &theta, options.clone().max_iterations(FIRST_STEPS));
+            if let Ok((top, true)) = first {
+                return self.finish(likelihood, top);
+            }
+        }
+        self.diagnose()?;
+        for round in 1.. {
+            theta = likelihood.best().unwrap_or(theta);
+            if let Ok(frame) = self.whitened(&likelihood, &theta) {
+                convert(&mut theta, &likelihood.frame, &frame);
+                likelihood = self.likelihood(frame);
+            }
+            likelihood.exact_firth |= round > 1;
+            let last = !managed || round == MOST_ROUNDS;
+            let options =
+                if managed { options.clone().max_iterations(LATER_STEPS) } else { options.clone() };
+            match self.ascend(&likelihood, &theta, options) {
+                Ok((top, sound)) if sound || last => return self.finish(likelihood, top),
+                Err(error) if last || self.regression.options.is_cancelled() => {
+                    return Err(self.unreached(error));
+                }
+                _ => {}
+            }
+        }
+        unreachable!("the last round returns")
+    }
+
+    fn separation(&self) -> Separation<'_> {
+        let Regression { family, intercept, ref names, .. } = *self.regression;
+        Separation { family, rows: self.rows, intercept, names, classes: self.classes }
+    }
+
+    fn likelihood(&self, frame: Frame) -> Likelihood<'a> {
+        let Regression { family, penalty, .. } = *self.regression;
+        Likelihood::new(self.rows, frame, family.response(), self.census, penalty)
+    }
+
+    fn l2(&self) -> f64 {
+        if let Penalty::L2(lambda) = self.regression.penalty { lambda } else { 0.0 }
+    }
+
+    fn first_frame(&self) -> Frame {
+        let intercept = self.regression.intercept;
+        let mut frame = Frame::sampled(self.rows, intercept, intercept);
+        // A column whose spread is less than this is governed by the penalty.
+        let least = power_of_two((self.l2() / self.census.n).sqrt());
+        frame.scale.iter_mut().for_each(|scale| *scale = scale.min(1.0 / least));
+        frame
+    }
+
+    /// The maximum of the intercepts alone.
+    fn start(&self, frame: &Frame) -> Vec<f64> {
+        let (pulls, response) = (&self.census.pulls, self.regression.family.response());
+        let prior = if pulls.contains(&0.0) { 0.5 } else { 0.0 };
+        let mut theta = vec![0.0; frame.size() * (pulls.len() - 1)];
+        for (part, pull) in
+            theta.chunks_mut(frame.size()).zip(&pulls[1..]).filter(|_| frame.intercept)
+        {
+            part[0] = response.link(pull + prior, pulls[0] + prior);
+            if let Some(offset) = self.rows.offset.filter(|_| response.is_class()) {
+                part[0] -= mle_core::Moments::of(offset, self.rows.frequency).mean;
+            }
+        }
+        theta
+    }
+
+    /// The maximum, and whether these coordinates suit it.
+    fn ascend(
+        &self,
+        likelihood: &Likelihood<'_>,
+        start: &[f64],
+        mut options: Options,
+    ) -> Result<(Top, bool)> {
+        if options.asks_for_a_climb() {
+            let frame = likelihood.frame.clone();
+            options = options.reporting(move |values| frame.report(values));
+        }
+        let parameters = vec![Parameter::new("coefficient", Domain::REAL); start.len()];
+        let top = Problem::new(likelihood, &parameters).maximize(&[start.to_vec()], &options)?;
+        let elimination = Elimination::of(&top.covariance);
+        let mut pivots = elimination.pivots.iter().enumerate();
+        let sound = pivots.all(|(j, pivot)| top.covariance[(j, j)] < MOST_INFLATION * pivot);
+        Ok(((top, elimination.root()), sound))
+    }
+
+    /// Fails if the data are at fault.
+    fn diagnose(&self) -> Result<()> {
+        let Regression { intercept, penalty, ref names, .. } = *self.regression;
+        self.rows.check_finite(names)?;
+        if self.l2() == 0.0 {
+            Squares::of_rows(&self.rows.with_response_last(), intercept, self.census, names)
+                .solve(0.0)?;
+        }
+        if penalty == Penalty::None { self.separation().check() } else { Ok(()) }
+    }
+
+    /// Coordinates in which the information at θ is about a multiple of the identity.
+    fn whitened(&self, likelihood: &Likelihood<'_>, theta: &[f64]) -> Result<Frame> {
+        let (rows, predictors) = (self.rows, likelihood.predictors());
+        let fill = |terms: &mut Terms, batch: Batch<'_>, out: &mut [&mut [f64]]| {
+            terms.predict(batch, theta);
+            likelihood.response.terms(batch, terms);
+            for k in 0..predictors {
+                out[0]
+                    .iter_mut()
+                    .zip(terms.information.column(pair(k, k)))
+                    .for_each(|(sum, w)| *sum += w);
+            }
+        };
+        let mut weights =
+            rows.tabulate(&likelihood.frame, 1, || Terms::new(rows.batch_rows(), predictors), fill);
+        let total: f64 = weights.iter().sum();
+        // No row is let go of altogether, lest the rest be collinear.
+        for (row, weight) in weights.iter_mut().enumerate() {
+            *weight += if rows.counts(row) { 1e-24 * total } else { 0.0 };
+        }
+        let weighted = Rows { size: None, frequency: Some(&weights), ..rows.with_response_last() };
+        let Regression { intercept, ref names, .. } = *self.regression;
+        let solution =
+            Squares::of_rows(&weighted, intercept, self.census, names).solve(self.l2())?;
+        let whitening = Some(solution.centred.root * total.sqrt());
+        Ok(Frame { whitening, ..Frame::centred(intercept, solution.centre) })
+    }
+
+    /// The driver's own diagnosis speaks of other coordinates, and a maximum is known to exist.
+    fn unreached(&self, error: Error) -> Error {
+        let options = &self.regression.options;
+        if options.is_cancelled() {
+            return error;
+        }
+        let remedy = if options.asks_for_a_climb() || options.iteration_limit().is_some() {
+            "use Newton's method, with no limit on its steps"
+        } else {
+            "look for a wild value or offset, or use an L2 penalty"
+        };
+        Error::not_converged(
+            "the data show no separation and no collinearity, yet no maximum was verified",
+        )
+        .with_remedy(remedy)
+    }
+
+    fn finish(&self, likelihood: Likelihood<'_>, (top, mut root): Top) -> Result<Maximum> {
+        let mut half_deviance = self.census.saturated - top.value;
+        match self.regression.penalty {
+            Penalty::None => {}
+            Penalty::Firth => {
+                let plain = likelihood.unpenalised(&top.values, Order::Hessian);
+                let elimination = Elimination::of(&-plain.hessian);
+                if !elimination.is_regular() {
+                    return Err(Error::not_converged(
+                        "the information is singular at Firth's estimate",
+                    ));
+                }
+                (half_deviance, root) = (-plain.value, elimination.inverse_root());
+            }
+            _ => half_deviance = -likelihood.unpenalised(&top.values, Order::Value).value,
+        }
+        let frame = likelihood.frame;
+        let mut centred = Estimates { values: top.values.clone(), root };
+        frame.unscale(&mut centred.values);
+        frame.unscale(centred.root.as_mut_slice());
+        let mut raw = centred.clone();
+        frame.uncentre(&mut raw.values);
+        frame.uncentre(raw.root.as_mut_slice());
+        // A class is one draw, but a binomial row of no trials is none.
+        let empty = |trials: &[f64]| {
+            let empty = (0..trials.len()).filter(|&row| trials[row] == 0.0);
+            empty.map(|row| self.rows.frequency.map_or(1.0, |frequency| frequency[row])).sum()
+        };
+        let draws = (self.census.n - self.rows.size.map_or(0.0, empty))
+            * (self.census.pulls.len() - 1) as f64;
+        Ok(Maximum {
+            centre: frame.centre.clone(),
+            log_likelihood: self.census.saturated - half_deviance,
+            deviance: 2.0 * half_deviance.max(0.0),
+            residual_df: draws - top.values.len() as f64,
+            found_by: Route::Climb(frame, Box::new(top)),
+            centred,
+            raw,
+        })
+    }
+}
+
+/// Restates coefficients in a whitened frame.
+fn convert(theta: &mut [f64], from: &Frame, to: &Frame) {
+    from.unscale(theta);
+    let shift = from.centre.iter().zip(&to.centre).map(|(from, to)| from - to).collect();
+    Frame::centred(from.intercept, shift).uncentre(theta);
+    let predictors = theta.len() / to.size();
+    if let Some(whitening) = &to.whitening {
+        whitening.solve_upper_triangular_mut(&mut DMatrixViewMut::from_slice(
+            theta,
+            to.size(),
+            predictors,
+        ));
+    }
+}

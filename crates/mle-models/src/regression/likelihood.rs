@@ -1,0 +1,275 @@
+//! The log-likelihood of every family, with its score and ZᵀWZ, in one pass over the rows.
+
+use std::sync::Mutex;
+
+use mle_core::vector::sums;
+use mle_core::{Evaluation, Objective, Order, vectorize};
+use nalgebra::{DMatrix, DVector, DVectorView};
+
+use super::elimination::Elimination;
+use super::family::{Census, Response, Terms, pairs};
+use super::frame::Frame;
+use super::influence::{Influence, split};
+use super::rows::{Batch, Rows};
+use super::specification::Penalty;
+use super::subsample::Subsample;
+use crate::block::{Block, Gram};
+
+/// Firth's Hessian is exact while rows × coefficients³ is below this, and otherwise nearly so.
+const CHEAP_DIFFERENCES: f64 = 3e7;
+
+/// A function of the coefficients of a [`Frame`], for one linear predictor after another.
+pub(super) struct Likelihood<'a> {
+    pub(super) rows: Rows<'a>,
+    pub(super) frame: Frame,
+    pub(super) response: &'a dyn Response,
+    pub(super) census: &'a Census,
+    /// The L2 penalty is ½ θᵀ A θ for each predictor.
+    l2: Option<DMatrix<f64>>,
+    firth: bool,
+    /// Whether Firth's Hessian is exact, at the cost of a gradient for each coefficient.
+    pub(super) exact_firth: bool,
+    /// The highest value so far, and where.
+    best: Mutex<(f64, Vec<f64>)>,
+}
+
+/// The information that a pass sums.
+#[derive(Clone, Copy)]
+enum Weights<'a> {
+    Observed,
+    Expected,
+    /// With Firth's terms, given the roots of the inverse expected information.
+    Firth(&'a [DMatrix<f64>]),
+}
+
+struct Totals {
+    value: f64,
+    /// Σ |score| and Σ trials, which the rounding of the value grows with.
+    sizes: [f64; 2],
+    gradient: DVector<f64>,
+    grams: Vec<Gram>,
+}
+
+impl<'a> Likelihood<'a> {
+    pub(super) fn new(
+        rows: &Rows<'a>,
+        frame: Frame,
+        response: &'a dyn Response,
+        census: &'a Census,
+        penalty: Penalty,
+    ) -> Self {
+        let l2 = match penalty {
+            Penalty::L2(lambda) => {
+                let mut map = DMatrix::identity(frame.size(), frame.size());
+                frame.unscale(map.as_mut_slice());
+                let slopes = map.rows(frame.first_slope(), frame.centre.len()) * lambda.sqrt();
+                Some(slopes.transpose() * slopes)
+            }
+            _ => None,
+        };
+        let size = (frame.size() * (census.pulls.len() - 1)) as f64;
+        Self {
+            exact_firth: rows.len as f64 * size.powi(3) <= CHEAP_DIFFERENCES,
+            firth: penalty == Penalty::Firth,
+            best: Mutex::new((f64::NEG_INFINITY, Vec::new())),
+            rows: rows.clone(),
+            frame,
+            response,
+            census,
+            l2,
+        }
+    }
+
+    pub(super) fn predictors(&self) -> usize {
+        self.census.pulls.len() - 1
+    }
+
+    /// The highest point that has been evaluated.
+    pub(super) fn best(&self) -> Option<Vec<f64>> {
+        self.best.lock().ok().filter(|best| best.0.is_finite()).map(|best| best.1.clone())
+    }
+
+    /// With no penalty, and less the saturated log-likelihood: the value is −½ the deviance.
+    pub(super) fn unpenalised(&self, theta: &[f64], order: Order) -> Evaluation {
+        self.pass(&self.rows, theta, order, Weights::Observed)
+    }
+
+    /// The same with the penalty, on any rows.
+    pub(super) fn penalised(&self, rows: &Rows<'_>, theta: &[f64], order: Order) -> Evaluation {
+        if self.firth {
+            return self.with_firth(rows, theta, order);
+        }
+        let mut at = self.pass(rows, theta, order, Weights::Observed);
+        let size = self.frame.size();
+        for (l2, first) in
+            self.l2.iter().flat_map(|l2| (0..theta.len()).step_by(size).map(move |k| (l2, k)))
+        {
+            let part = DVectorView::from_slice(&theta[first..], size);
+            let pull = l2 * part;
+            at.value -= 0.5 * pull.dot(&part);
+            at.noise += f64::EPSILON * pull.abs().dot(&part.abs());
+            if order >= Order::Gradient {
+                at.gradient.rows_mut(first, size).axpy(-1.0, &pull, 1.0);
+            }
+            if order == Order::Hessian {
+                at.hessian.view_mut((first, first), (size, size)).zip_apply(l2, |h, a| *h -= a);
+            }
+        }
+        at
+    }
+
+    fn with_firth(&self, rows: &Rows<'_>, theta: &[f64], order: Order) -> Evaluation {
+        let plain = self.pass(rows, theta, Order::Hessian, Weights::Expected);
+        let information = -plain.hessian;
+        let elimination = Elimination::of(&information);
+        let mut at = Evaluation::zero(theta.len(), order);
+        if elimination.is_regular() && order >= Order::Gradient {
+            let root = elimination.inverse_root();
+            let differences = order == Order::Hessian && self.exact_firth;
+            let needed = if differences { Order::Gradient } else { order };
+            at = self.pass(rows, theta, needed, Weights::Firth(&split(&root, self.predictors())));
+            if differences {
+                at.hessian =
+                    self.differences(rows, theta, &at.gradient, &root, &elimination.root());
+            }
+        }
+        let pivots = elimination.pivots.iter();
+        let inflation: f64 =
+            pivots.clone().enumerate().map(|(j, pivot)| information[(j, j)] / pivot).sum();
+        at.value = plain.value + 0.5 * pivots.map(|pivot| pivot.ln()).sum::<f64>();
+        at.noise = plain.noise + 4.0 * f64::EPSILON * inflation;
+        at
+    }
+
+    /// The Hessian from gradients a small step along each column of U, where U⁻¹ = Lᵀ.
+    fn differences(
+        &self,
+        rows: &Rows<'_>,
+        theta: &[f64],
+        gradient: &DVector<f64>,
+        u: &DMatrix<f64>,
+        l: &DMatrix<f64>,
+    ) -> DMatrix<f64> {
+        const STEP: f64 = 1e-6;
+        let mut changes = u.clone();
+        for mut column in changes.column_iter_mut() {
+            let moved = DVector::from_column_slice(theta) + &column * STEP;
+            let there = self.with_firth(rows, moved.as_slice(), Order::Gradient);
+            column.copy_from(&((there.gradient - gradient) / STEP));
+        }
+        let curvature = u.tr_mul(&changes);
+        l * (curvature.transpose() + curvature) * l.transpose() * 0.5
+    }
+
+    fn pass(
+        &self,
+        rows: &Rows<'_>,
+        theta: &[f64],
+        order: Order,
+        weights: Weights<'_>,
+    ) -> Evaluation {
+        let (size, predictors) = (self.frame.size(), self.predictors());
+        let start = || {
+            let grams =
+                pairs(predictors).filter(|_| order == Order::Hessian).map(|_| Gram::new(size));
+            let gradient = DVector::zeros(if order == Order::Value { 0 } else { theta.len() });
+            let influence = match weights {
+                Weights::Firth(roots) => Some(Influence::new(rows.batch_rows(), roots)),
+                _ => None,
+            };
+            let totals = Totals { value: 0.0, sizes: [0.0; 2], gradient, grams: grams.collect() };
+            (totals, Terms::new(rows.batch_rows(), predictors), influence)
+        };
+        let add = |(totals, terms, influence): &mut (Totals, Terms, Option<Influence>),
+                   batch: Batch<'_>| {
+            terms.predict(batch, theta);
+            self.response.terms(batch, terms);
+            if let Weights::Expected = weights {
+                self.response.expect(batch, terms);
+            }
+            if let Some(influence) = influence {
+                influence.load(batch.z);
+                self.response.add_firth(batch, &influence.forms, terms);
+            }
+            totals.add(batch, terms);
+        };
+        let totals = rows.fold(&self.frame, start, add, |(totals, ..)| totals, Totals::merged);
+
+        let reach = 1.0 + theta.iter().map(|theta| theta.abs()).sum::<f64>();
+        let trials = if rows.size.is_some() { totals.sizes[1] } else { 0.0 };
+        let noise = f64::EPSILON * (totals.value.abs() + reach * totals.sizes[0] + trials);
+        let mut hessian = Evaluation::zero(theta.len(), order).hessian;
+        for (gram, (a, b)) in totals.grams.iter().zip(pairs(predictors)) {
+            for (i, j) in pairs(size) {
+                let entry = -gram.get(i, j);
+                for (i, j) in [(a * size + i, b * size + j), (a * size + j, b * size + i)] {
+                    (hessian[(i, j)], hessian[(j, i)]) = (entry, entry);
+                }
+            }
+        }
+        Evaluation { value: totals.value, noise, gradient: totals.gradient, hessian }
+    }
+}
+
+impl Totals {
+    fn add(&mut self, batch: Batch<'_>, terms: &Terms) {
+        let columns = [terms.values.column(0), terms.scores.column(0), batch.size, batch.frequency];
+        let [value, scores, trials] = vectorize!(|_| sums(
+            columns,
+            #[inline(always)]
+            |[value, score, size, frequency]| [value, score.abs(), size * frequency]
+        ));
+        self.value += value;
+        self.sizes = [self.sizes[0] + scores, self.sizes[1] + trials];
+        for (k, part) in
+            self.gradient.as_mut_slice().chunks_mut(batch.z.columns().max(1)).enumerate()
+        {
+            batch.z.add_dots(&terms.scores, k, part);
+        }
+        for (index, gram) in self.grams.iter_mut().enumerate() {
+            gram.add(batch.z, Some(terms.information.column(index)));
+        }
+    }
+
+    fn merged(self, other: Self) -> Self {
+        Self {
+            value: self.value + other.value,
+            sizes: [0, 1].map(|k| self.sizes[k] + other.sizes[k]),
+            gradient: self.gradient + other.gradient,
+            grams: self.grams.into_iter().zip(other.grams).map(|(a, b)| a.merged(b)).collect(),
+        }
+    }
+}
+
+impl Objective for Likelihood<'_> {
+    fn evaluate(&self, theta: &[f64], order: Order) -> Evaluation {
+        let mut at = self.penalised(&self.rows, theta, order);
+        at.value += self.census.saturated;
+        at.noise += f64::EPSILON * self.census.saturated.abs();
+        if let Some(mut best) = self.best.lock().ok().filter(|best| at.value > best.0) {
+            best.0 = at.value;
+            theta.clone_into(&mut best.1);
+        }
+        at
+    }
+
+    fn subsample(&self) -> Option<Box<dyn Objective + '_>> {
+        Some(Box::new(Subsample::of(self)?))
+    }
+
+    fn hessian_is_costly(&self) -> bool {
+        true
+    }
+
+    /// Each row's information changes by a factor within exp(± rate · max |zᵀδ|), so their sum does.
+    fn curvature_bound(&self, _: &[f64], step: &[f64]) -> Option<f64> {
+        let rate = self.response.curvature_rate().filter(|_| !self.firth)?;
+        let add = |(most, change): &mut (f64, Block), batch: Batch<'_>| {
+            change.set_product(batch.z, step);
+            let changes = (0..change.columns()).flat_map(|k| change.column(k));
+            *most = vectorize!(|_| changes.fold(*most, |most, change| most.max(change.abs())));
+        };
+        let start = || (0.0, Block::new(self.rows.batch_rows(), self.predictors()));
+        Some((rate * self.rows.fold(&self.frame, start, add, |(most, _)| most, f64::max)).exp_m1())
+    }
+}

@@ -1,0 +1,91 @@
+//! A few rows that stand for all of them, to supply a start and a Hessian to borrow.
+//!
+//! They are spread over the data, which is often sorted, and a rare class keeps more of its rows.
+
+use mle_core::{Evaluation, Objective, Order, chunks};
+
+use super::likelihood::Likelihood;
+use super::rows::Rows;
+
+/// Neighbouring rows share a cache line, so they are taken together.
+const RUN: usize = 8;
+/// The fractional parts of its multiples are evenly spread, and in step with no period of the data.
+const GOLDEN: f64 = 0.618_033_988_749_895;
+
+pub(super) struct Subsample<'a> {
+    whole: &'a Likelihood<'a>,
+    x: Vec<Vec<f64>>,
+    /// The response, the size and the offset.
+    sides: [Option<Vec<f64>>; 3],
+    /// How many rows each one stands for.
+    frequency: Vec<f64>,
+    /// The precision of a weak prior, which gives a maximum even if a rare level was missed.
+    prior: f64,
+}
+
+impl<'a> Subsample<'a> {
+    /// Nothing where the rows are too few to gain by it.
+    pub(super) fn of(whole: &'a Likelihood<'a>) -> Option<Self> {
+        let (rows, pulls) = (&whole.rows, &whole.census.pulls);
+        let wanted = (rows.len / 64).max(40 * whole.frame.size()).max(4096);
+        let share = wanted as f64 / rows.len as f64;
+        if share > 0.25 {
+            return None;
+        }
+        let by_class = rows.size.is_none() && whole.response.is_class();
+        let even = pulls.iter().sum::<f64>() / pulls.len() as f64;
+        let rates: Vec<f64> = pulls.iter().map(|pull| (share * even / pull).min(1.0)).collect();
+        let most = if by_class { rates.iter().copied().fold(0.0, f64::max) } else { share };
+
+        let (y, mut kept, mut frequency) = (rows.y?, Vec::new(), Vec::new());
+        let mut draw = 0.0;
+        for first in (0..rows.len).step_by(RUN) {
+            draw += GOLDEN;
+            draw -= f64::from(draw >= 1.0);
+            for row in (first..rows.len.min(first + RUN))
+                .take_while(|_| draw < most)
+                .filter(|&row| rows.counts(row))
+            {
+                let rate = if by_class { rates[y[row] as usize] } else { share };
+                if draw < rate {
+                    kept.push(row);
+                    frequency.push(rows.frequency.map_or(1.0, |frequency| frequency[row]) / rate);
+                }
+            }
+        }
+        let gather = |column: &[f64]| kept.iter().map(|&row| column[row]).collect::<Vec<_>>();
+        Some(Self {
+            x: chunks::map(rows.x.iter().copied(), gather),
+            sides: [rows.y, rows.size, rows.offset].map(|column| column.map(gather)),
+            prior: 0.1 * whole.census.n / wanted as f64,
+            frequency,
+            whole,
+        })
+    }
+}
+
+impl Objective for Subsample<'_> {
+    fn evaluate(&self, theta: &[f64], order: Order) -> Evaluation {
+        let [y, size, offset] = self.sides.each_ref().map(Option::as_deref);
+        let x = self.x.iter().map(Vec::as_slice).collect();
+        let rows = Rows {
+            len: self.frequency.len(),
+            x,
+            y,
+            size,
+            frequency: Some(&self.frequency),
+            offset,
+        };
+        let mut at = self.whole.penalised(&rows, theta, order);
+        for (j, theta) in theta.iter().enumerate() {
+            at.value -= 0.5 * self.prior * theta * theta;
+            if order >= Order::Gradient {
+                at.gradient[j] -= self.prior * theta;
+            }
+            if order == Order::Hessian {
+                at.hessian[(j, j)] -= self.prior;
+            }
+        }
+        at
+    }
+}
