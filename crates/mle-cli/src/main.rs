@@ -2,6 +2,7 @@
 //!
 //! Each subcommand is a module with its `Args` and their `run`. [`shell`] holds what they share.
 
+mod classify;
 mod completions;
 mod predict;
 #[allow(dead_code, unused_imports)]
@@ -30,12 +31,14 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Classify(classify::Args),
     Predict(predict::Args),
     Completions(completions::Args),
 }
 
 fn main() -> ExitCode {
     shell::run(|cli: Cli| match cli.command {
+        Command::Classify(args) => args.run(),
         Command::Predict(args) => args.run(),
         Command::Completions(args) => args.run(),
     })

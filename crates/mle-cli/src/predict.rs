@@ -17,14 +17,17 @@ pub(crate) struct Args {
     model: PathBuf,
     #[command(flatten)]
     input: Input,
+    #[command(flatten)]
+    classifier: crate::classify::PredictFlags,
 }
 
 impl Args {
-    #[allow(unreachable_code, unused_variables)]
     pub(crate) fn run(self) -> Result<()> {
         let model = shell::load_model(&self.model)?;
         let file = self.input.open()?;
-        let _: &SavedModel = &model;
-        match model {}
+        self.classifier.check(matches!(model, SavedModel::NaiveBayes(_)))?;
+        match model {
+            SavedModel::NaiveBayes(saved) => self.classifier.predict(saved.classifier, &file),
+        }
     }
 }

@@ -9,6 +9,7 @@
 //! # Ok::<(), mle_core::Error>(())
 //! ```
 
+pub mod classifier;
 mod csv_writer;
 pub mod expression;
 pub mod formula;

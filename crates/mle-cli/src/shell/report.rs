@@ -18,6 +18,8 @@ pub(crate) struct Report<'a> {
     keys: Vec<(&'static str, Value)>,
     #[serde(skip)]
     paragraphs: Vec<String>,
+    #[serde(skip)]
+    opening: Option<String>,
 }
 
 fn in_order<S: Serializer>(keys: &[(&str, Value)], serializer: S) -> Result<S::Ok, S::Error> {
@@ -26,7 +28,13 @@ fn in_order<S: Serializer>(keys: &[(&str, Value)], serializer: S) -> Result<S::O
 
 impl<'a> Report<'a> {
     pub(crate) fn new(summary: &'a Summary, rows_dropped: usize) -> Self {
-        Self { summary, rows_dropped, keys: Vec::new(), paragraphs: Vec::new() }
+        Self { summary, rows_dropped, keys: Vec::new(), paragraphs: Vec::new(), opening: None }
+    }
+
+    /// Opens the text with this, in place of the summary's own table.
+    pub(crate) fn opening(&mut self, text: String) -> &mut Self {
+        self.opening = Some(text);
+        self
     }
 
     /// Adds a top-level key to the JSON. A number that is not finite becomes `null`.
@@ -45,7 +53,7 @@ impl<'a> Report<'a> {
         if output.json {
             return print_json(self);
         }
-        let mut text = self.summary.to_string();
+        let mut text = self.opening.clone().unwrap_or_else(|| self.summary.to_string());
         match self.rows_dropped {
             0 => {}
             1 => text += "\n1 row with a missing value was left out.",

@@ -21,7 +21,10 @@ const FORMAT: &str = "mle-model";
 /// A fitted model, with what it needs to read new data.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum SavedModel {}
+pub enum SavedModel {
+    /// A naive Bayes classifier.
+    NaiveBayes(crate::classifier::SavedClassifier),
+}
 
 #[derive(Serialize, Deserialize)]
 struct Envelope<M> {
@@ -40,7 +43,10 @@ struct Label {
 impl SavedModel {
     /// Checks what its types cannot, such as that its dimensions agree, so that no use of it panics.
     fn validate(&self) -> Result<()> {
-        match *self {}
+        match self {
+            // It checks itself as it is read.
+            Self::NaiveBayes(_) => Ok(()),
+        }
     }
 
     /// Writes the file. A failure leaves any old one whole.

@@ -73,6 +73,13 @@ pub enum Conditional {
     Empty,
 }
 
+impl Feature {
+    /// Whether it was constant or missing throughout, and so plays no part in prediction.
+    pub fn is_ignored(&self) -> bool {
+        matches!(self.conditional, Conditional::Constant { .. } | Conditional::Empty)
+    }
+}
+
 impl<L: Label> Classifier<L> {
     pub(super) fn new(classes: Vec<L>, model: Model) -> Result<Self> {
         if !model.n().is_finite() {

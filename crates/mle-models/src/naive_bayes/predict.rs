@@ -85,15 +85,23 @@ impl<'a, L: Label> Predictions<'a, L> {
     /// # Errors
     /// `InvalidData` if the row is impossible in every class, and `InvalidArgument` past the last.
     pub fn probabilities(&self, row: usize) -> Result<&[f64]> {
-        let Some(probabilities) = self.probabilities.chunks_exact(self.classes.len()).nth(row)
-        else {
-            let cause = format!("there are only {} rows", self.len());
-            return Err(Error::invalid_argument(cause).at_row(row));
-        };
-        if probabilities.iter().all(|&p| p == 0.0) {
-            return Err(self.scorer.row(row)?.impossible(self.classes));
+        match self.stored(row) {
+            Some(probabilities) if self.is_possible(row) => Ok(probabilities),
+            Some(_) => Err(self.scorer.row(row)?.impossible(self.classes)),
+            None => {
+                Err(Error::invalid_argument(format!("there are only {} rows", self.len()))
+                    .at_row(row))
+            }
         }
-        Ok(probabilities)
+    }
+
+    /// Whether a row is possible in some class, and so has a prediction.
+    pub fn is_possible(&self, row: usize) -> bool {
+        self.stored(row).is_some_and(|probabilities| probabilities.iter().any(|&p| p > 0.0))
+    }
+
+    fn stored(&self, row: usize) -> Option<&[f64]> {
+        self.probabilities.get(row.checked_mul(self.classes.len())?..)?.get(..self.classes.len())
     }
 
     /// The index of a row's likeliest class. Of classes that tie, it is the first.

@@ -11,7 +11,7 @@ use crate::metrics::{MOST_CLASSES_SHOWN, shown_count};
 /// The most lines of estimates that are printed.
 const MOST_LINES: usize = 80;
 /// The most features or levels that a note names.
-const MOST_NAMED: usize = 4;
+const MOST_NAMED: usize = 5;
 
 /// One parameter of a feature, in every class.
 struct Line {
@@ -125,7 +125,7 @@ impl<L: Label> Classifier<L> {
         }
     }
 
-    /// What a reader should know of the fit, a sentence each: features that are ignored, and counts
+    /// What a reader should know of the fit, a sentence each: features that are ignored, missing cells, and counts
     /// of 0, which rule a class out.
     pub fn notes(&self) -> Vec<String> {
         let mut notes = Vec::new();
@@ -143,6 +143,16 @@ impl<L: Label> Classifier<L> {
             matches!(c, Conditional::Constant { .. })
         });
         ignored("Ignored, being missing in every row", |c| matches!(c, Conditional::Empty));
+
+        let n = self.model.n();
+        let gaps = |feature: &Feature| {
+            let missing = n - feature.counts.iter().sum::<f64>();
+            let has_cells = !matches!(feature.conditional, Conditional::Multinomial { .. });
+            (has_cells && !feature.is_ignored() && missing > 1e-12 * n)
+                .then(|| format!("{} in `{}`", shown_count(missing), feature.name))
+        };
+        let gaps: Vec<String> = self.features().iter().filter_map(gaps).collect();
+        note("Missing cells, left out of their own feature alone", gaps.clone(), gaps.len());
 
         let (mut zeros, mut count) = (Vec::new(), 0);
         let has_zeros = |feature: &&Feature| feature.table().is_some_and(|p| p.contains(&0.0));

@@ -1,0 +1,81 @@
+//! `mle classify`, and `mle predict` for the model that it saves.
+
+mod predict;
+mod priors;
+
+use mle_core::Result;
+use mle_io::classifier::{LabelledTable, SavedClassifier};
+use mle_io::formula::Formula;
+use mle_io::model_file::SavedModel;
+use mle_models::NaiveBayes;
+
+use crate::shell::{self, Input, Output, Progress, Report};
+pub(crate) use predict::PredictFlags;
+use priors::Priors;
+
+/// The flags that carry out the library's remedies.
+const REMEDIES: [(&str, &str); 3] = [
+    ("use shrinkage", "--shrinkage 0.1"),
+    ("smoothing", "--smoothing 1"),
+    ("make the feature categorical", "`factor(…)` in the formula"),
+];
+
+/// Fit a naive Bayes classifier: number columns are Gaussian, and text columns categorical
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  mle classify penguins.csv 'species ~ .' --save penguins.json --plot confusion.svg
+  mle classify titanic.csv 'survived ~ class + sex' --frequency count
+  mle classify cars.csv 'origin ~ weight + factor(cylinders)' --smoothing 1
+  mle classify digits.csv 'digit ~ . - id' --shrinkage 0.1")]
+pub(crate) struct Args {
+    #[command(flatten)]
+    input: Input,
+    /// The class and its features, such as 'y ~ a + factor(b)' or 'y ~ .'
+    formula: String,
+    /// A column that says how often each row occurred
+    #[arg(long, value_name = "COL")]
+    frequency: Option<String>,
+    /// Add this to the count of each level in each class
+    #[arg(long, value_name = "ALPHA", default_value_t = 0.0, allow_negative_numbers = true)]
+    smoothing: f64,
+    /// Move each class's variance this share of the way, from 0 to 1, to the feature's pooled one
+    #[arg(long, value_name = "SHARE", default_value_t = 0.0, allow_negative_numbers = true)]
+    shrinkage: f64,
+    #[command(flatten)]
+    priors: Priors,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Args {
+    pub(crate) fn run(self) -> Result<()> {
+        let formula = Formula::parse(&self.formula)?;
+        let file = self.input.open_for(&self.output)?;
+        let progress = Progress::new("fitting", None);
+        let table = LabelledTable::read(&file, &formula, self.frequency.as_deref())?;
+        let options = NaiveBayes::new().smoothing(self.smoothing).shrinkage(self.shrinkage);
+        let classifier = table.fit(options).map_err(|error| shell::with_flags(error, &REMEDIES))?;
+        let classifier = self.priors.apply(classifier)?;
+        let training =
+            classifier.evaluate(&table.features()?, &table.classes()?, table.frequencies())?;
+        drop(progress);
+
+        shell::notes(table.rows());
+        for name in table.id_columns() {
+            shell::note(&format!(
+                "`{name}` differs in every row, which gives the training rows' classes away; if it \
+                 is an ID, leave it out of the formula"
+            ));
+        }
+        self.output.save(|| {
+            let (response, classifier) = (table.response().to_owned(), classifier.clone());
+            Ok(SavedModel::NaiveBayes(SavedClassifier { response, classifier }))
+        })?;
+        let summary = classifier.summary();
+        let mut report = Report::new(&summary, table.rows().dropped());
+        report.opening(classifier.to_string());
+        report.key("notes", classifier.notes()).key("training", &training);
+        report.paragraph(format!("On the training rows, which flatter the model: {training}"));
+        report.print(&self.output)
+    }
+}
