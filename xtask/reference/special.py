@@ -48,7 +48,9 @@ def tails(ln_density: Callable[[Real], Jet], start: Real, reach: float) -> tuple
         for node, weight in NODES:
             value, scores, seconds = ln_density(edge + side * width * (node + 1) / 2)
             weights.append(weight * width / 2 * mp.exp(value - top))
-            rows.append(scores + [second + scores[i] * scores[j] for second, (i, j) in zip(seconds, pairs, strict=True)])
+            rows.append(
+                scores + [second + scores[i] * scores[j] for second, (i, j) in zip(seconds, pairs, strict=True)]
+            )
         edge += side * width
     total = mp.fsum(weights)
     means = [mp.fdot(weights, column) / total for column in zip(*rows, strict=True)]
@@ -161,7 +163,9 @@ def significance_rows(draw: Draw) -> Iterator[Row]:
     yield "chi_squared_survival", [x, df], [mp.exp(upper[0])]
     if 1e-300 < (p := float(mp.exp(lower[0]))) < 1 - 1e-6:
         yield "chi_squared_quantile", [p, df], [x * mp.exp((mp.log(p) - lower[0]) / lower[1][-1])]
-    t = draw.choice([draw.decades(-4, 0), draw.decades(0, 0.6), draw.decades(0, 1.5), draw.decades(0, min(300, 300 / df))])
+    t = draw.choice(
+        [draw.decades(-4, 0), draw.decades(0, 0.6), draw.decades(0, 1.5), draw.decades(0, min(300, 300 / df))]
+    )
     tail = beta_tails(df / 2, 0.5, df / mpf(t) ** 2)[0]
     yield "student_t_two_sided", [t, df], [mp.exp(tail[0])]
     if (p := float(mp.exp(tail[0]) / 2)) > 1e-300:

@@ -3,7 +3,7 @@
 //! Each finds the logarithm of whichever tail it can get to full relative accuracy, and the other
 //! tail follows from that. Each has three methods: a power series for a small shape near 0, a
 //! [uniform expansion](super::uniform) near the mean at large shapes, and elsewhere a continued
-//! fraction for the tail beyond the mean. So none of them needs more than about 60 terms.
+//! fraction for the tail beyond the mean. So none of them needs more than about 70 terms.
 
 use std::f64::consts::LN_2;
 

@@ -12,7 +12,8 @@ use mle_core::special::*;
 fn tolerances(name: &str) -> [f64; 3] {
     match name {
         "ln_gamma" | "normal_quantile" => [2e-15; 3],
-        _ => [1e-12, 1e-12, 1e-11],
+        "ln_beta" | "chi_squared_quantile" => [5e-14; 3],
+        _ => [5e-13, 5e-13, 5e-12],
     }
 }
 
