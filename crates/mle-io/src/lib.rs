@@ -16,6 +16,7 @@ pub mod formula;
 pub mod model_file;
 mod names;
 pub mod output;
+pub mod plot;
 pub mod table;
 
 pub use csv_writer::CsvWriter;

@@ -183,7 +183,8 @@ impl<'a> Sample<'a> {
         let names_all = |record: &Record| {
             record.filled() >= used && numeric.iter().all(|&j| is_word(record.cell(j)))
         };
-        let is_remark = |record: &Record| record.filled() <= 2 && is_word(record.cell(0));
+        let is_remark =
+            |record: &Record| is_word(record.cell(0)) && (record.filled() <= 2 || !is_data(record));
         if used == 1 && self.width().0 == 1 {
             return self.first_of_column(!numeric.is_empty());
         }
@@ -268,13 +269,17 @@ fn counts_up(rows: &[Record]) -> bool {
 }
 
 /// Whether the rows open with names that the header leaves out, as in R's `write.table`.
-fn has_row_names(header: &Record, rows: &[Record]) -> bool {
+fn has_row_names(header: &Record, rows: &[Record], separator: Separator) -> bool {
     let width = header.cells.len() + 1;
     let names: HashSet<&str> = rows.iter().map(|row| row.cell(0)).collect();
+    // A subset keeps its row numbers. Between commas, they could be the whole parts of decimals.
+    let are_numbered = counts_up(rows)
+        || separator != Separator::Byte(b',')
+            && rows.iter().all(|row| row.cell(0).parse::<u64>().is_ok());
     rows.iter().any(|row| row.reach() == width)
         && 2 * rows.iter().filter(|row| row.cells.len() == width).count() > rows.len()
         && names.len() == rows.len()
-        && (counts_up(rows) || rows.iter().all(|row| row.opens_with_quote || is_word(row.cell(0))))
+        && (are_numbered || rows.iter().all(|row| row.opens_with_quote || is_word(row.cell(0))))
 }
 
 /// The separator that a first line such as `sep=;` declares.
@@ -308,7 +313,7 @@ impl Layout {
 
         let names = match (has_header, sample.width().0) {
             (true, _) => {
-                let row_names = has_row_names(header, rows).then(String::new);
+                let row_names = has_row_names(header, rows, sample.separator).then(String::new);
                 let named = header.cells[..header.reach()].iter().map(|cell| column_name(cell));
                 row_names.into_iter().chain(named).collect()
             }
