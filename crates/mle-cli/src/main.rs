@@ -5,6 +5,7 @@
 mod classify;
 mod completions;
 mod predict;
+mod regress;
 #[allow(dead_code, unused_imports)]
 mod shell;
 
@@ -31,6 +32,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Regress(regress::Args),
     Classify(classify::Args),
     Predict(predict::Args),
     Completions(completions::Args),
@@ -38,6 +40,7 @@ enum Command {
 
 fn main() -> ExitCode {
     shell::run(|cli: Cli| match cli.command {
+        Command::Regress(args) => args.run(),
         Command::Classify(args) => args.run(),
         Command::Predict(args) => args.run(),
         Command::Completions(args) => args.run(),

@@ -19,6 +19,8 @@ pub(crate) struct Args {
     input: Input,
     #[command(flatten)]
     classifier: crate::classify::PredictFlags,
+    #[command(flatten)]
+    regression: crate::regress::PredictFlags,
 }
 
 impl Args {
@@ -26,7 +28,9 @@ impl Args {
         let model = shell::load_model(&self.model)?;
         let file = self.input.open()?;
         self.classifier.check(matches!(model, SavedModel::NaiveBayes(_)))?;
+        self.regression.check(matches!(model, SavedModel::Regression(_)))?;
         match model {
+            SavedModel::Regression(saved) => self.regression.predict(&saved, &file),
             SavedModel::NaiveBayes(saved) => self.classifier.predict(saved.classifier, &file),
         }
     }

@@ -17,10 +17,12 @@ pub mod model_file;
 mod names;
 pub mod output;
 pub mod plot;
+pub mod regression;
 pub mod table;
 
 pub use csv_writer::CsvWriter;
 pub use names::unknown_name;
+pub use regression::regress;
 
 /// Zeros whose pages are first touched by whichever thread fills them.
 fn zeros(count: usize) -> mle_core::Result<Vec<f64>> {

@@ -18,7 +18,7 @@ enum Kind {
     Profile,
 }
 
-fn level(text: &str) -> Result<f64, &'static str> {
+pub(crate) fn level(text: &str) -> Result<f64, &'static str> {
     let level = text.parse().ok().filter(|&level| level > 0.0 && level < 1.0);
     level.ok_or("give a number between 0 and 1, such as 0.95")
 }

@@ -10,7 +10,7 @@ mod terminal;
 
 pub(crate) use exit::{run, with_flags};
 pub(crate) use input::{Input, load_model};
-pub(crate) use intervals::IntervalFlags;
+pub(crate) use intervals::{IntervalFlags, level};
 pub(crate) use output::Output;
 pub(crate) use progress::Progress;
 pub(crate) use report::Report;

@@ -15,14 +15,14 @@ pub(crate) struct Report<'a> {
     summary: &'a Summary,
     rows_dropped: usize,
     #[serde(flatten, serialize_with = "in_order")]
-    keys: Vec<(&'static str, Value)>,
+    keys: Vec<(String, Value)>,
     #[serde(skip)]
     paragraphs: Vec<String>,
     #[serde(skip)]
     opening: Option<String>,
 }
 
-fn in_order<S: Serializer>(keys: &[(&str, Value)], serializer: S) -> Result<S::Ok, S::Error> {
+fn in_order<S: Serializer>(keys: &[(String, Value)], serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_map(keys.iter().map(|(key, value)| (key, value)))
 }
 
@@ -39,7 +39,15 @@ impl<'a> Report<'a> {
 
     /// Adds a top-level key to the JSON. A number that is not finite becomes `null`.
     pub(crate) fn key(&mut self, name: &'static str, value: impl Serialize) -> &mut Self {
-        self.keys.push((name, serde_json::to_value(value).unwrap_or_default()));
+        self.keys.push((name.to_owned(), serde_json::to_value(value).unwrap_or_default()));
+        self
+    }
+
+    /// Adds each field of a struct as a top-level key.
+    pub(crate) fn keys_of(&mut self, fields: impl Serialize) -> &mut Self {
+        if let Ok(Value::Object(fields)) = serde_json::to_value(fields) {
+            self.keys.extend(fields);
+        }
         self
     }
 

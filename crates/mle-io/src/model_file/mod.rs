@@ -24,6 +24,8 @@ const FORMAT: &str = "mle-model";
 pub enum SavedModel {
     /// A naive Bayes classifier.
     NaiveBayes(crate::classifier::SavedClassifier),
+    /// A regression of any family.
+    Regression(Box<crate::regression::SavedRegression>),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -46,6 +48,7 @@ impl SavedModel {
         match self {
             // It checks itself as it is read.
             Self::NaiveBayes(_) => Ok(()),
+            Self::Regression(saved) => saved.validate(),
         }
     }
 

@@ -94,7 +94,7 @@ impl Factor {
     }
 
     /// How many rows have each level.
-    pub(super) fn counts(&self) -> Vec<usize> {
+    pub(crate) fn counts(&self) -> Vec<usize> {
         let mut counts = vec![0; self.levels.len()];
         for &code in self.codes.iter().filter(|&&code| code != Self::MISSING) {
             counts[code as usize] += 1;

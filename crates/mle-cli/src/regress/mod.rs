@@ -1,0 +1,225 @@
+//! `mle regress`, and `mle predict` for the model that it saves.
+
+mod predict;
+mod report;
+
+use clap::ValueEnum;
+use mle_core::{Error, Result};
+use mle_io::formula::Formula;
+use mle_io::model_file::SavedModel;
+use mle_io::regression::{Columns, TableFit, figure};
+use mle_models::regression::{Family, Link, Regression, Robust};
+use mle_optim::{Fitted, IntervalKind, Method, Options};
+
+use crate::shell::{self, Input, IntervalFlags, Output, Progress};
+pub(crate) use predict::PredictFlags;
+
+/// The flags that carry out the library's remedies.
+const REMEDIES: [(&str, &str); 8] = [
+    ("Firth's correction", "--firth"),
+    ("an L2 penalty", "--l2 1"),
+    ("a ridge", "--ridge 1"),
+    ("the number of trials", "--trials"),
+    ("the multinomial family", "--family multinomial"),
+    ("use HC1", "--robust hc1"),
+    ("Wald intervals", "--interval wald"),
+    ("as an offset", "`offset(log(…))` in the formula"),
+];
+
+const MODEL: &str = "The model";
+const INFERENCE: &str = "Inference";
+
+/// Fit least squares, or a logistic, multinomial or Poisson regression
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  mle regress cars.csv 'dist ~ speed + I(speed^2)' --robust hc3 --plot cars.svg
+  mle regress trial.csv 'cured ~ dose * site' --family binomial --test-each --save trial.json
+  mle regress doses.csv 'dead ~ log(dose)' --family binomial --trials insects --link probit
+  mle regress ships.csv 'incidents ~ type + offset(log(months))' --family poisson
+  mle regress penguins.csv 'species ~ . - island' --family multinomial --firth")]
+pub(crate) struct Args {
+    /// The distribution of the response
+    #[arg(long, default_value = "normal", help_heading = MODEL)]
+    family: FamilyName,
+    /// For binomial: how the probability depends on the terms [default: logit]
+    #[arg(long, help_heading = MODEL)]
+    link: Option<LinkName>,
+    /// For binomial: the level that is the success [default: the later of the two]
+    #[arg(long, value_name = "LEVEL", conflicts_with = "trials", allow_hyphen_values = true, help_heading = MODEL)]
+    success: Option<String>,
+    /// For binomial: a column of trials, among which the response counts successes
+    #[arg(long, value_name = "COL", help_heading = MODEL)]
+    trials: Option<String>,
+    /// A column that says how often each row occurred
+    #[arg(long, value_name = "COL", help_heading = MODEL)]
+    frequency: Option<String>,
+    /// For normal: a column of weights, each in proportion to 1 / variance
+    #[arg(long, value_name = "COL", help_heading = MODEL)]
+    precision: Option<String>,
+    /// Use Firth's correction, which gives finite estimates even for separated data
+    #[arg(long, group = "penalty", help_heading = MODEL)]
+    firth: bool,
+    /// Subtract LAMBDA/2 times the squared slopes from the log-likelihood
+    #[arg(long, value_name = "LAMBDA", group = "penalty", value_parser = penalty, allow_negative_numbers = true, help_heading = MODEL)]
+    l2: Option<f64>,
+    /// For normal: add LAMBDA times the squared slopes to the residual sum of squares
+    #[arg(long, value_name = "LAMBDA", group = "penalty", value_parser = penalty, allow_negative_numbers = true, help_heading = MODEL)]
+    ridge: Option<f64>,
+    /// How to climb; every method reaches the same verified maximum
+    #[arg(long, default_value = "newton", help_heading = MODEL)]
+    method: MethodName,
+    /// Use sandwich standard errors
+    #[arg(long, value_name = "KIND", ignore_case = true, help_heading = INFERENCE)]
+    robust: Option<RobustName>,
+    /// Test the model against the one without these terms
+    #[arg(long, value_name = "TERM[,…]", help_heading = INFERENCE)]
+    test: Vec<String>,
+    /// Test each term that lies within no interaction, a factor as a whole
+    #[arg(long, help_heading = INFERENCE)]
+    test_each: bool,
+    /// Print each row's residuals, leverage and Cook's distance as CSV, in place of the report
+    #[arg(long, conflicts_with_all = ["json", "test", "test_each"], help_heading = INFERENCE)]
+    diagnostics: bool,
+    #[command(flatten)]
+    intervals: IntervalFlags,
+    #[command(flatten)]
+    output: Output,
+    #[command(flatten)]
+    input: Input,
+    /// The response and its terms, such as 'y ~ a * factor(b) + log(c)' or 'y ~ .'
+    formula: String,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum FamilyName {
+    #[value(alias = "gaussian")]
+    Normal,
+    #[value(aliases = ["logistic", "bernoulli"])]
+    Binomial,
+    Multinomial,
+    Poisson,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum LinkName {
+    Logit,
+    Probit,
+    Cloglog,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum MethodName {
+    Newton,
+    GradientAscent,
+    Lbfgs,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum RobustName {
+    Hc0,
+    Hc1,
+    Hc3,
+}
+
+fn penalty(text: &str) -> Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|lambda| (0.0..f64::INFINITY).contains(lambda))
+        .ok_or("give a number of at least 0")
+}
+
+impl Args {
+    pub(crate) fn run(self) -> Result<()> {
+        self.fit_and_report().map_err(|error| shell::with_flags(error, &REMEDIES))
+    }
+
+    fn fit_and_report(&self) -> Result<()> {
+        let intervals = self.intervals.or(IntervalKind::Wald);
+        if self.robust.is_some() && intervals.kind == IntervalKind::Profile {
+            return Err(Error::invalid_argument(
+                "profile intervals trust the model's variances, which `--robust` does not",
+            )
+            .with_remedy("use Wald intervals"));
+        }
+        let (regression, formula) = (self.regression()?, Formula::parse(&self.formula)?);
+        let columns = Columns {
+            frequency: self.frequency.clone(),
+            precision: self.precision.clone(),
+            trials: self.trials.clone(),
+            success: self.success.clone(),
+        };
+        let progress = Progress::new("fitting", None);
+        let fit =
+            TableFit::new(&self.input.open_for(&self.output)?, &formula, regression, &columns)?;
+        let summary = fit.with_intervals(intervals.kind, intervals.level)?;
+        let tests = self.tests(&fit)?;
+        drop(progress);
+
+        shell::notes(fit.rows());
+        self.output.save(|| Ok(SavedModel::Regression(Box::new(fit.saved()))))?;
+        if let Some(path) = &self.output.plot {
+            figure(&fit, &summary, fit.formula())?.save(path)?;
+        }
+        if self.diagnostics {
+            report::print_diagnostics(&fit)
+        } else {
+            report::print(&fit, &summary, &tests, &self.output)
+        }
+    }
+
+    fn regression(&self) -> Result<Regression<'static>> {
+        let (normal, binomial) =
+            (self.family == FamilyName::Normal, self.family == FamilyName::Binomial);
+        let misplaced = [
+            ("link", self.link.is_some() && !binomial, "binomial"),
+            ("success", self.success.is_some() && !binomial, "binomial"),
+            ("trials", self.trials.is_some() && !binomial, "binomial"),
+            ("precision", self.precision.is_some() && !normal, "normal"),
+            ("ridge", self.ridge.is_some() && !normal, "normal"),
+            ("firth", self.firth && normal, "binomial|multinomial|poisson"),
+            (
+                "method",
+                !matches!(self.method, MethodName::Newton) && normal,
+                "binomial|multinomial|poisson",
+            ),
+        ];
+        if let Some((flag, _, family)) = misplaced.iter().find(|flag| flag.1) {
+            return Err(Error::invalid_argument(format!("`--{flag}` needs `--family {family}`")));
+        }
+        let family = match (self.family, self.link) {
+            (FamilyName::Normal, _) => Family::Normal,
+            (FamilyName::Binomial, None | Some(LinkName::Logit)) => Family::Binomial(Link::Logit),
+            (FamilyName::Binomial, Some(LinkName::Probit)) => Family::Binomial(Link::Probit),
+            (FamilyName::Binomial, Some(LinkName::Cloglog)) => Family::Binomial(Link::Cloglog),
+            (FamilyName::Multinomial, _) => Family::Multinomial,
+            (FamilyName::Poisson, _) => Family::Poisson,
+        };
+        let plain = Regression::new(family).options(Options::new().method(match self.method {
+            MethodName::Newton => Method::Newton,
+            MethodName::GradientAscent => Method::GradientAscent,
+            MethodName::Lbfgs => Method::Lbfgs,
+        }));
+        let penalised = match (self.l2, self.ridge) {
+            (Some(lambda), _) => plain.l2(lambda),
+            (_, Some(lambda)) => plain.ridge(lambda),
+            _ if self.firth => plain.firth(),
+            _ => plain,
+        };
+        Ok(match self.robust {
+            None => penalised,
+            Some(RobustName::Hc0) => penalised.robust(Robust::Hc0),
+            Some(RobustName::Hc1) => penalised.robust(Robust::Hc1),
+            Some(RobustName::Hc3) => penalised.robust(Robust::Hc3),
+        })
+    }
+
+    fn tests(&self, fit: &TableFit) -> Result<Vec<report::TermsTest>> {
+        let each =
+            self.test_each.then(|| fit.outer_terms()).into_iter().flatten().map(|term| vec![term]);
+        let asked = self.test.iter().map(|terms| terms.split(',').map(str::trim).collect());
+        let test = |terms: Vec<&str>| {
+            Ok(report::TermsTest { test: fit.test_terms(&terms)?, terms: terms.join(", ") })
+        };
+        each.chain(asked).map(test).collect()
+    }
+}

@@ -1,0 +1,131 @@
+//! What `mle regress` prints.
+
+use mle_core::Result;
+use mle_core::text::Number;
+use mle_io::regression::TableFit;
+use mle_io::table::Column;
+use mle_models::regression::{ColumnsTest, Family, INTERCEPT, Link, TestKind};
+use mle_optim::{Summary, aligned};
+use serde::Serialize;
+
+use crate::shell::{self, Output, Report};
+
+#[derive(Serialize)]
+pub(super) struct TermsTest {
+    pub(super) terms: String,
+    #[serde(flatten)]
+    pub(super) test: ColumnsTest,
+}
+
+/// The exponential of a slope, and of its interval.
+#[derive(Serialize)]
+struct Ratio<'a> {
+    name: &'a str,
+    estimate: f64,
+    lower: Option<f64>,
+    upper: Option<f64>,
+}
+
+pub(super) fn print(
+    fit: &TableFit,
+    summary: &Summary,
+    tests: &[TermsTest],
+    output: &Output,
+) -> Result<()> {
+    let (goodness, model) = (fit.goodness(), fit.model());
+    let mut report = Report::new(summary, fit.rows().dropped());
+    report.keys_of(goodness).paragraph(goodness.to_string());
+    add_ratios(&mut report, model.family(), summary);
+    if let Some(first) = tests.first() {
+        let statistic = match first.test.kind {
+            TestKind::F => "F",
+            TestKind::LikelihoodRatio => "likelihood ratio χ²",
+            TestKind::Wald => "Wald χ²",
+        };
+        let row = |TermsTest { terms, test }: &TermsTest| {
+            let (statistic, p) = (Number(test.statistic), Number(test.p_value));
+            vec![terms.clone(), test.df.to_string(), format!("{statistic:.4}"), format!("{p:.3}")]
+        };
+        let rows: Vec<_> = tests.iter().map(row).collect();
+        report
+            .key("tests", tests)
+            .paragraph(aligned(&["without", "df", statistic, "p-value"], &rows));
+    }
+    if model.family().has_classes() {
+        if model.family() != Family::Multinomial && fit.trials().is_none() {
+            report.key("success", &model.classes()[1]);
+        }
+        let training = fit.training_metrics()?;
+        report.key("training", &training);
+        report.paragraph(format!("On the training rows, which flatter the model: {training}"));
+    }
+    report.print(output)
+}
+
+fn add_ratios(report: &mut Report, family: Family, summary: &Summary) {
+    let (key, title) = match family {
+        Family::Binomial(Link::Logit) | Family::Multinomial => ("odds_ratios", "odds ratio"),
+        Family::Binomial(Link::Cloglog) => ("hazard_ratios", "hazard ratio"),
+        Family::Poisson => ("rate_ratios", "rate ratio"),
+        _ => return,
+    };
+    let slopes = summary.parameters.iter().filter(|parameter| !parameter.name.ends_with(INTERCEPT));
+    let ratios: Vec<Ratio> = slopes
+        .map(|slope| Ratio {
+            name: &slope.name,
+            estimate: slope.estimate.exp(),
+            lower: slope.lower.map(f64::exp),
+            upper: slope.upper.map(f64::exp),
+        })
+        .collect();
+    let row = |ratio: &Ratio| {
+        let values = [Some(ratio.estimate), ratio.lower, ratio.upper];
+        // Enough digits to tell the ends from 1.
+        let reach =
+            values.iter().flatten().fold(0.0, |most: f64, value| most.max((value - 1.0).abs()));
+        let digits = (3.5 - reach.log10()).clamp(4.0, 16.0) as usize;
+        let cells = values.map(|value| {
+            value.map_or("none".to_owned(), |value| format!("{:.digits$}", Number(value)))
+        });
+        [ratio.name.to_owned()].into_iter().chain(cells).collect()
+    };
+    if !ratios.is_empty() {
+        report.paragraph(aligned(
+            &["term", title, "lower", "upper"],
+            &ratios.iter().map(row).collect::<Vec<_>>(),
+        ));
+    }
+    report.key(key, ratios);
+}
+
+/// A row of CSV for each row that was fitted, with its line in the file.
+pub(super) fn print_diagnostics(fit: &TableFit) -> Result<()> {
+    let (found, rows) = (fit.diagnostics()?, fit.rows());
+    let lines = (0..rows.count()).map(|row| rows.line(row) as f64).collect();
+    let fitted = match fit.model().family() {
+        Family::Multinomial => {
+            let probabilities = fit.probabilities()?;
+            fit.y()?
+                .iter()
+                .enumerate()
+                .map(|(row, &class)| probabilities[(row, class as usize)])
+                .collect()
+        }
+        _ => fit.fitted()?,
+    };
+    let columns = [
+        ("line", lines),
+        ("fitted", fitted),
+        ("residual", found.residuals),
+        ("pearson_residual", found.pearson_residuals),
+        ("deviance_residual", found.deviance_residuals),
+        ("standardized_residual", found.standardized_residuals),
+        ("leverage", found.leverage),
+        ("cooks_distance", found.cooks_distance),
+    ];
+    let columns = columns.each_ref();
+    shell::print_csv(
+        &columns.map(|column| column.0),
+        &columns.map(|column| Column::Numbers(&column.1)),
+    )
+}

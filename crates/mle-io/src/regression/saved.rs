@@ -1,0 +1,56 @@
+//! A regression as a model file holds it.
+
+use mle_core::{Error, ErrorKind, Result};
+use mle_models::regression::RegressionModel;
+use mle_optim::Summary;
+use serde::{Deserialize, Serialize};
+
+use crate::formula::{Predictors, Recipe};
+use crate::table::TableFile;
+
+/// A fitted regression, with its formula and its factors' levels.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SavedRegression {
+    /// The left side of the formula.
+    pub response: String,
+    /// Whether a binomial response counted successes among trials, and so has no labels.
+    pub counts_successes: bool,
+    /// How to make the predictors from a table.
+    pub recipe: Recipe,
+    /// What predicts from them.
+    pub model: RegressionModel,
+    /// The estimates and their uncertainty.
+    pub summary: Summary,
+}
+
+impl SavedRegression {
+    /// The predictors and offset of every row of a table, whose columns are found by name.
+    ///
+    /// # Errors
+    /// `InvalidData` for a column that is absent, a level that the fit never saw, or a bad cell.
+    pub fn predictors(&self, file: &TableFile) -> Result<Predictors> {
+        self.recipe.predictors(file).map_err(|error| match error.kind() {
+            ErrorKind::InvalidArgument => {
+                Error::invalid_data(format!("{}, and the model needs it", error.cause()))
+                    .with_remedy(error.remedy().unwrap_or("add it"))
+            }
+            _ => error,
+        })
+    }
+
+    /// [`RegressionModel::predict`] of every row of a table. A row with a missing value gets NaN.
+    ///
+    /// # Errors
+    /// Those of [`Self::predictors`].
+    pub fn predict(&self, file: &TableFile) -> Result<Vec<f64>> {
+        let Predictors { x, offset, .. } = self.predictors(file)?;
+        self.model.predict(x, offset.as_deref())
+    }
+
+    pub(crate) fn validate(&self) -> Result<()> {
+        if self.recipe.names()?.len() != self.model.columns() {
+            return Err(Error::invalid_data("its formula and its coefficients do not agree"));
+        }
+        Ok(())
+    }
+}
