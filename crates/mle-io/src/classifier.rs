@@ -13,11 +13,14 @@
 //! # Ok::<(), mle_core::Error>(())
 //! ```
 
+use mle_core::text::Number;
 use mle_core::{Error, Result};
+use mle_models::ClassifierMetrics;
 use mle_models::naive_bayes::{Classifier, Conditional, Features, Labels, NaiveBayes, Statistics};
 use serde::{Deserialize, Serialize};
 
 use crate::formula::Formula;
+use crate::plot::{Figure, Panel, Series};
 use crate::table::{Column, Factor, Rows, Select, Table, TableFile};
 
 /// The most probabilities that the categorical features may have, over all levels and classes.
@@ -180,6 +183,13 @@ impl<'a> NewRows<'a> {
         self.table.rows()
     }
 
+    /// The features that are missing in every row.
+    pub fn empty_columns(&self) -> impl Iterator<Item = &str> {
+        let rows = self.rows().count();
+        let columns = self.table.columns();
+        columns.filter(move |(_, cells)| (0..rows).all(|row| cells.is_missing(row))).map(|c| c.0)
+    }
+
     /// The features, with each level spelt as the classifier knows it: `3.0` as `3`, say.
     ///
     /// # Errors
@@ -203,4 +213,21 @@ fn respelt(factor: &Factor, known: &[String]) -> Result<Labels<'static>> {
         factor.positions_in(known).into_iter().zip(&factor.levels).map(&mut code).collect();
     let recode = |&code: &u32| new.get(code as usize).copied().unwrap_or(Labels::MISSING);
     Labels::from_codes(factor.codes.iter().map(recode).collect::<Vec<_>>(), levels)
+}
+
+/// Draws a confusion matrix, with each cell shaded by its share of the true class. `rows` says
+/// which rows were judged, such as "training rows" or "held-out rows".
+pub fn confusion_figure(title: &str, metrics: &ClassifierMetrics, rows: &str) -> Figure {
+    let classes = metrics.classes();
+    let mut predicted = classes.to_vec();
+    predicted.extend((metrics.unpredicted() > 0.0).then(|| "(none)".to_owned()));
+    let count = |actual, column| match column < classes.len() {
+        true => metrics.count(actual, column),
+        false => metrics.unpredicted_in(actual),
+    };
+    let matrix = Series::heat_map(classes, &predicted, count);
+    let (accuracy, loss) = (100.0 * metrics.accuracy(), Number(metrics.log_loss()));
+    Figure::new(title)
+        .subtitle(format!("On the {rows}: accuracy {accuracy:.1}%, log-loss {loss:.3}"))
+        .with(Panel::new("").axes("predicted class", "true class").with(matrix))
 }

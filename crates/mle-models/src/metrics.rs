@@ -148,7 +148,12 @@ impl ClassifierMetrics {
 
     /// How many rows had no prediction, because every class was impossible.
     pub fn unpredicted(&self) -> f64 {
-        self.counts.iter().map(|row| row[self.classes.len()]).sum()
+        (0..self.classes.len()).map(|actual| self.unpredicted_in(actual)).sum()
+    }
+
+    /// The same among the rows of one true class.
+    pub fn unpredicted_in(&self, actual: usize) -> f64 {
+        self.counts.get(actual).map_or(0.0, |row| row[self.classes.len()])
     }
 
     /// The share of the rows that were predicted rightly. It is NaN for no rows.

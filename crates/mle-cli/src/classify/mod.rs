@@ -4,7 +4,7 @@ mod predict;
 mod priors;
 
 use mle_core::Result;
-use mle_io::classifier::{LabelledTable, SavedClassifier};
+use mle_io::classifier::{LabelledTable, SavedClassifier, confusion_figure};
 use mle_io::formula::Formula;
 use mle_io::model_file::SavedModel;
 use mle_models::NaiveBayes;
@@ -51,8 +51,12 @@ impl Args {
     pub(crate) fn run(self) -> Result<()> {
         let formula = Formula::parse(&self.formula)?;
         let file = self.input.open_for(&self.output)?;
-        let progress = Progress::new("fitting", None);
+        let progress = Progress::new("reading", None);
         let table = LabelledTable::read(&file, &formula, self.frequency.as_deref())?;
+        drop(progress);
+        note_doubts(&table);
+
+        let progress = Progress::new("fitting", None);
         let options = NaiveBayes::new().smoothing(self.smoothing).shrinkage(self.shrinkage);
         let classifier = table.fit(options).map_err(|error| shell::with_flags(error, &REMEDIES))?;
         let classifier = self.priors.apply(classifier)?;
@@ -60,22 +64,29 @@ impl Args {
             classifier.evaluate(&table.features()?, &table.classes()?, table.frequencies())?;
         drop(progress);
 
-        shell::notes(table.rows());
-        for name in table.id_columns() {
-            shell::note(&format!(
-                "`{name}` differs in every row, which gives the training rows' classes away; if it \
-                 is an ID, leave it out of the formula"
-            ));
-        }
         self.output.save(|| {
             let (response, classifier) = (table.response().to_owned(), classifier.clone());
             Ok(SavedModel::NaiveBayes(SavedClassifier { response, classifier }))
         })?;
+        if let Some(path) = &self.output.plot {
+            let title = format!("Naive Bayes for {}", table.response());
+            confusion_figure(&title, &training, "training rows").save(path)?;
+        }
         let summary = classifier.summary();
         let mut report = Report::new(&summary, table.rows().dropped());
         report.opening(classifier.to_string());
         report.key("notes", classifier.notes()).key("training", &training);
         report.paragraph(format!("On the training rows, which flatter the model: {training}"));
         report.print(&self.output)
+    }
+}
+
+fn note_doubts(table: &LabelledTable) {
+    shell::notes(table.rows());
+    for name in table.id_columns() {
+        shell::note(&format!(
+            "`{name}` differs in every row, which gives the training rows' classes away; if it is \
+             an ID, leave it out of the formula"
+        ));
     }
 }

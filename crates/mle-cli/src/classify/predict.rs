@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use mle_core::{Error, Result};
+use mle_core::{Error, Result, text};
 use mle_io::classifier::NewRows;
 use mle_io::table::{Column, Factor, Rows, TableFile};
 use mle_models::naive_bayes::{Classifier, Predictions, UnseenLevel};
@@ -41,6 +41,10 @@ impl PredictFlags {
         let predictions =
             classifier.predict(&features).map_err(|error| rows.locate(error, None))?;
         shell::notes(rows);
+        let empty: Vec<&str> = new.empty_columns().take(MOST_NOTES).collect();
+        if !empty.is_empty() {
+            shell::note(&format!("no row has a value for {}", text::list(empty)));
+        }
         note_unseen(&predictions.unseen_levels());
         note_impossible(&predictions, rows);
 

@@ -135,7 +135,7 @@ impl Estimation<'_> {
         for (class, own) in self.classes.iter().zip(moments) {
             let variance = (1.0 - share) * own.variance() + share * pooled;
             if !(variance > 0.0) {
-                return Err(self.no_variance(class, own.mean, pooled));
+                return Err(self.no_variance(class, own, pooled));
             }
             log_likelihood -= 0.5 * (own.count * (TAU * variance).ln() + own.spread / variance);
             std_devs.push(variance.sqrt());
@@ -144,12 +144,13 @@ impl Estimation<'_> {
         Ok((Conditional::Gaussian { means, std_devs }, log_likelihood))
     }
 
-    fn no_variance(&self, class: &str, value: f64, pooled: f64) -> Error {
+    fn no_variance(&self, class: &str, own: &Moments, pooled: f64) -> Error {
+        let fact = match own.count {
+            1.0 => format!("class `{class}` has only one row with a `{}`", self.name),
+            _ => format!("`{}` is always {} in class `{class}`", self.name, Number(own.mean)),
+        };
         Error::no_maximum(format!(
-            "`{}` is always {} in class `{class}`, so the likelihood grows without bound as its \
-             variance there falls to 0",
-            self.name,
-            Number(value)
+            "{fact}, so the likelihood grows without bound as the variance there falls to 0"
         ))
         .with_remedy(if pooled > 0.0 {
             "use shrinkage toward the feature's pooled variance, make the feature categorical, or \
