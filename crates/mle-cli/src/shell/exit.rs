@@ -17,38 +17,44 @@ const READER_FLAGS: [(&str, &str); 7] = [
     ("the file of a saved model", "--save"),
 ];
 
+/// The exit code of a wrong call. That of any other failure is 1.
+const WRONG_CALL: u8 = 2;
+
 /// Parses the arguments, does the work, and reports any failure.
 pub(crate) fn run<Cli: clap::Parser>(work: impl FnOnce(Cli) -> Result<()>) -> ExitCode {
-    let error = match Cli::try_parse() {
-        Ok(cli) => work(cli).err(),
-        Err(help) if !help.use_stderr() => print(&help.render().to_string()).err(),
+    let outcome = match Cli::try_parse() {
+        Ok(cli) => work(cli),
+        Err(help) if !help.use_stderr() => print(&help.render().to_string()),
         Err(usage) => {
             let usage = usage.render().to_string();
             to_stderr(usage.trim_end().lines());
             let cause =
                 usage.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
-            return fail(&Error::invalid_argument(
-                cause.split_whitespace().collect::<Vec<_>>().join(" "),
-            ));
+            let cause = cause.split_whitespace().collect::<Vec<_>>().join(" ");
+            tell_scripts(&Error::invalid_argument(cause));
+            return ExitCode::from(WRONG_CALL);
         }
     };
-    error.map_or(ExitCode::SUCCESS, |error| {
-        let error = with_flags(error, &READER_FLAGS);
-        to_stderr([format!("error: {error}").as_str()]);
-        fail(&error)
-    })
+    let Err(error) = outcome else { return ExitCode::SUCCESS };
+    let error = with_flags(error, &READER_FLAGS);
+    tell_scripts(&error);
+    ExitCode::from(complain(&error))
 }
 
-fn fail(error: &Error) -> ExitCode {
-    if std::env::args_os()
-        .take_while(|argument| argument != "--")
-        .any(|argument| argument == "--json")
-    {
-        let json = serde_json::json!({ "error": { "kind": error.kind().name(), "message": error.to_string() } });
-        // The failure is already on standard error, so one more to print it changes nothing.
-        _ = write_json(&json);
+/// Puts the error on standard error, and returns its exit code.
+pub(super) fn complain(error: &Error) -> u8 {
+    to_stderr([format!("error: {error}").as_str()]);
+    if error.kind() == ErrorKind::InvalidArgument { WRONG_CALL } else { 1 }
+}
+
+/// Prints the error as JSON if that was asked for, even by a call that could not be parsed.
+fn tell_scripts(error: &Error) {
+    let mut flags = std::env::args_os().take_while(|argument| argument != "--");
+    if flags.any(|flag| flag == "--json") {
+        let (kind, message) = (error.kind().name(), error.to_string());
+        // The run has already failed, so a failure to print changes nothing.
+        _ = write_json(&serde_json::json!({ "error": { "kind": kind, "message": message } }));
     }
-    ExitCode::from(if error.kind() == ErrorKind::InvalidArgument { 2 } else { 1 })
 }
 
 /// Adds flags to a library's remedy: `("Firth's correction", "--firth")` puts ` (--firth)` after

@@ -9,7 +9,7 @@ use mle_io::model_file::SavedModel;
 use mle_io::table::{Decimal, ReadOptions, Separator, TableFile};
 
 use super::Output;
-use super::output::check_apart;
+use super::output::guard_from_stdout;
 
 const HEADING: &str = "Reading the table (each is guessed unless given)";
 
@@ -62,13 +62,14 @@ fn separator(text: &str) -> Result<Separator, &'static str> {
 impl Input {
     /// Checks that the outputs can be written and overwrite nothing in use, and opens the table.
     pub(crate) fn open_for(&self, output: &Output) -> Result<TableFile> {
+        guard_from_stdout("the input", self.path());
         output.check(self.path())?;
         self.open()
     }
 
     /// Opens the table, for a subcommand that writes only to standard output.
     pub(crate) fn open(&self) -> Result<TableFile> {
-        check_apart(("the input", self.path()), ("standard output", Path::new("/dev/stdout")))?;
+        guard_from_stdout("the input", self.path());
         let options = ReadOptions {
             separator: self.separator,
             decimal: self.decimal.map(|mark| match mark {
@@ -95,6 +96,6 @@ impl Input {
 
 /// Loads a model file that standard output is not about to be appended to.
 pub(crate) fn load_model(path: &Path) -> Result<SavedModel> {
-    check_apart(("the model file", path), ("standard output", Path::new("/dev/stdout")))?;
+    guard_from_stdout("the model file", path);
     SavedModel::load(path)
 }

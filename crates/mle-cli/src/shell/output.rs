@@ -7,6 +7,8 @@ use mle_core::{Error, Result};
 use mle_io::model_file::SavedModel;
 use mle_io::output::{check_writable, destination};
 
+use super::exit::complain;
+
 const HEADING: &str = "Output";
 
 /// Write the files before the report: a closed pipe ends the run at the report.
@@ -39,7 +41,7 @@ impl Output {
             return Err(Error::invalid_argument("plots are drawn only as SVG")
                 .with_remedy("end the name of the `--plot` file with `.svg`"));
         }
-        let mut in_use = vec![("the input", input), ("standard output", Path::new("/dev/stdout"))];
+        let mut in_use = vec![("the input", input), stdout()];
         for (flag, path) in [("`--save`", &self.save), ("`--plot`", &self.plot)] {
             let Some(path) = path.as_deref() else { continue };
             in_use.iter().try_for_each(|&other| check_apart(other, (flag, path)))?;
@@ -50,8 +52,15 @@ impl Output {
     }
 }
 
+/// Ends the run if standard output is a file that is being read. Not even the error may go there.
+pub(super) fn guard_from_stdout(role: &str, path: &Path) {
+    if let Err(error) = check_apart((role, path), stdout()) {
+        std::process::exit(complain(&error).into());
+    }
+}
+
 /// Refuses an output that is a file already in use, by whatever name. Each comes with its role.
-pub(super) fn check_apart(in_use: (&str, &Path), output: (&str, &Path)) -> Result<()> {
+fn check_apart(in_use: (&str, &Path), output: (&str, &Path)) -> Result<()> {
     if !is_same_file(in_use.1, output.1) {
         return Ok(());
     }
@@ -60,6 +69,10 @@ pub(super) fn check_apart(in_use: (&str, &Path), output: (&str, &Path)) -> Resul
         output.0, in_use.0
     ))
     .with_remedy("write to another file"))
+}
+
+fn stdout<'a>() -> (&'a str, &'a Path) {
+    ("standard output", Path::new("/dev/stdout"))
 }
 
 fn is_same_file(a: &Path, b: &Path) -> bool {

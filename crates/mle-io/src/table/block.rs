@@ -1,5 +1,7 @@
 //! One block of lines, parsed straight into its share of each column.
 
+use std::ops::Range;
+
 use mle_core::{Error, Result};
 use rustc_hash::FxHashMap;
 
@@ -7,7 +9,7 @@ use super::cells::{self, Records, Span};
 use super::layout::Layout;
 use super::number::{self, Clues, Style};
 use super::rows::{Rows, place};
-use super::{Decimal, open_quote};
+use super::{Decimal, Separator, open_quote, quick};
 use crate::names::{counted, excerpt};
 
 /// The cells of a block's rows, row after row.
@@ -40,12 +42,27 @@ impl Oddities {
 }
 
 impl<'a> Grid<'a> {
-    pub(super) fn split(bytes: &'a [u8], first_line: usize, layout: &Layout) -> Result<Self> {
+    pub(super) fn split(bytes: &'a [u8], lines: Range<usize>, layout: &Layout) -> Result<Self> {
         let width = layout.names.len();
         let mut grid = Self { bytes, cells: Vec::new(), width, rows: Rows::default() };
+        let separator = match layout.separator {
+            Separator::Byte(byte) => Some(byte),
+            // Single spaces, as programs write them, split like any other separator.
+            Separator::Whitespace => memchr::memchr(b'\t', bytes).is_none().then_some(b' '),
+        };
+        let is_sound = |cells: &Vec<Span>| {
+            layout.separator != Separator::Whitespace
+                || cells.iter().all(|cell| cell.start < cell.end)
+        };
+        let cells =
+            separator.and_then(|separator| quick::split(bytes, separator, width, lines.len()));
+        if let Some(cells) = cells.filter(is_sound) {
+            grid.rows.push(lines.start, lines.len());
+            return Ok(Self { cells, ..grid });
+        }
         let mut records = Records::new(bytes, layout.separator);
         while !records.is_done() {
-            let (start, line, before) = (records.at, first_line + records.line, grid.cells.len());
+            let (start, line, before) = (records.at, lines.start + records.line, grid.cells.len());
             records.next_into(&mut grid.cells).map_err(|_| open_quote(line))?;
             let record = &grid.cells[before..];
             let is_empty = |span: &Span| cells::is_empty(span.of(bytes));
@@ -86,32 +103,51 @@ impl<'a> Grid<'a> {
         out: &mut [f64],
     ) -> Oddities {
         let mut oddities = Oddities::default();
-        for (row, (span, out)) in self.column(field).zip(out).enumerate() {
-            let cell = span.of(self.bytes);
-            if style.decimal == Decimal::Point
-                && let Ok(x) = fast_float2::parse::<f64, _>(cell)
-                && x.is_finite()
-            {
-                *out = x;
-                continue;
+        let mark = if style.decimal == Decimal::Point { b'.' } else { b',' };
+        let rows = self.cells.chunks_exact(self.width).zip(out).enumerate();
+        mle_core::vectorize!(|_| {
+            for (row, (cells, out)) in rows {
+                *out = match quick::decimal(self.bytes, cells[field], mark) {
+                    Some(x) => x,
+                    None => self.number(row, cells[field], style, infinite, &mut oddities),
+                };
             }
-            let text = cells::text(cell);
-            let value = style.parse(&text).or_else(|| number::logical(&text));
-            *out = value.filter(|x| infinite || x.is_finite()).unwrap_or(f64::NAN);
-            if !out.is_nan() {
-                continue;
-            }
-            if number::is_missing(&text) {
-                oddities.missing += 1;
-                continue;
-            }
+        });
+        oddities
+    }
+
+    #[inline(never)]
+    fn number(
+        &self,
+        row: usize,
+        span: Span,
+        style: Style,
+        infinite: bool,
+        oddities: &mut Oddities,
+    ) -> f64 {
+        let cell = span.of(self.bytes).trim_ascii();
+        let bare =
+            cell.strip_prefix(b"\"").and_then(|cell| cell.strip_suffix(b"\"")).unwrap_or(cell);
+        if style.decimal == Decimal::Point
+            && let Ok(x) = fast_float2::parse::<f64, _>(bare)
+            && x.is_finite()
+        {
+            return x;
+        }
+        let text = cells::text(cell);
+        if number::is_missing(&text) {
+            oddities.missing += 1;
+            return f64::NAN;
+        }
+        let value = number::logical(&text).or_else(|| style.parse(&text));
+        value.filter(|x| infinite || x.is_finite()).unwrap_or_else(|| {
             match Clues::of(&text) {
                 Some(clues) => oddities.clues = oddities.clues.and(clues),
                 None => oddities.words += 1,
             }
             oddities.first_bad.get_or_insert_with(|| (self.rows.line(row), excerpt(&text)));
-        }
-        oddities
+            f64::NAN
+        })
     }
 
     /// Fills `out` with positions among the distinct cells of a column, and returns those.

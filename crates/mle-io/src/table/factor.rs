@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use mle_core::text::{self, Number};
+use unicode_normalization::UnicodeNormalization;
 
 use super::number::{self, Style};
 use crate::names::{composed, excerpt, folded};
@@ -114,12 +115,15 @@ impl Factor {
 
     /// Points out labels that were probably meant to be one, or to be missing.
     pub(super) fn notes(&self, column: &str) -> Vec<String> {
+        let gist = |label: &str| folded(&label.trim_end_matches('.').nfkc().collect::<String>());
         let mut seen = HashMap::new();
         let twins =
-            self.levels.iter().find_map(|label| Some([seen.insert(folded(label), label)?, label]));
-        let twins = twins.map(|pair| {
-            let pair = text::list(pair.map(|label| excerpt(label)));
-            format!("in `{column}`, {pair} differ only in letter case, and count as two labels")
+            self.levels.iter().find_map(|label| Some([seen.insert(gist(label), label)?, label]));
+        let twins = twins.map(|[a, b]| {
+            let likeness =
+                if folded(a) == folded(b) { "differ only in letter case" } else { "look alike" };
+            let pair = text::list([excerpt(a), excerpt(b)]);
+            format!("in `{column}`, {pair} {likeness}, and count as two labels")
         });
         let absent = self.levels.iter().find(|label| number::is_missing(label)).map(|label| {
             format!("in `{column}`, `{label}` counts as a label; an empty cell or `NA` is missing")

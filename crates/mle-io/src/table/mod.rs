@@ -23,6 +23,7 @@ mod factor;
 mod layout;
 mod number;
 mod parse;
+mod quick;
 mod read;
 mod rows;
 mod select;

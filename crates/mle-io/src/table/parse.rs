@@ -31,7 +31,8 @@ pub(super) struct Parsed {
 /// A block, and its share of each column.
 struct Job<'a> {
     bytes: Range<usize>,
-    first_line: usize,
+    /// Those that end in it.
+    lines: Range<usize>,
     capacity: usize,
     numbers: Vec<&'a mut [f64]>,
     codes: Vec<&'a mut [u32]>,
@@ -104,7 +105,13 @@ fn jobs<'a>(file: &TableFile) -> Vec<Job<'a>> {
         // A row takes a byte for each column, so blank lines reserve no more than their size.
         let capacity = lines.min((block.bytes.len() + 1) / file.layout.names.len());
         let (numbers, codes) = Default::default();
-        let job = Job { bytes: block.bytes.clone(), first_line, capacity, numbers, codes };
+        let job = Job {
+            bytes: block.bytes.clone(),
+            lines: first_line..first_line + block.line_ends,
+            capacity,
+            numbers,
+            codes,
+        };
         first_line += block.line_ends;
         job
     };
@@ -118,7 +125,7 @@ fn shares<'a, T>(mut column: &'a mut [T], sizes: &[usize]) -> impl Iterator<Item
 impl Job<'_> {
     fn run(self, file: &TableFile, numbers: &[Plan], labels: &[Plan]) -> Result<Done> {
         let bytes = file.source.get(self.bytes)?;
-        let grid = Grid::split(&bytes, self.first_line, &file.layout)?;
+        let grid = Grid::split(&bytes, self.lines, &file.layout)?;
         if grid.rows.count() > self.capacity {
             return Err(Error::invalid_data("the file changed while it was being read"));
         }

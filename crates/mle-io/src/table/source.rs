@@ -9,10 +9,10 @@ use std::ops::Range;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::Encoding;
-use memchr::{memchr, memchr_iter, memchr2, memchr3_iter};
+use memchr::{memchr, memchr_iter, memchr2};
 use mle_core::{Error, Result, chunks};
 
-use super::MAX_LINE_BYTES;
+use super::{MAX_LINE_BYTES, quick};
 
 /// Small enough that a block and the positions of its cells fit in a core's own cache.
 const BLOCK_BYTES: usize = 1 << 17;
@@ -138,7 +138,7 @@ impl Source {
                 bytes: range,
                 line_ends: line_ends(&bytes),
                 is_unterminated: !matches!(bytes.last(), Some(b'\n' | b'\r')),
-                odd_quotes: has_odd_quotes(&bytes),
+                odd_quotes: memchr(b'"', &bytes).is_some() && quick::has_odd_quotes(&bytes),
                 utf8: Encoding::utf8_valid_up_to(&bytes) == bytes.len(),
             })
         };
@@ -167,21 +167,6 @@ impl Source {
 pub(super) fn line_ends(bytes: &[u8]) -> usize {
     let lone_returns = memchr_iter(b'\r', bytes).filter(|at| bytes.get(at + 1) != Some(&b'\n'));
     memchr_iter(b'\n', bytes).count() + lone_returns.count()
-}
-
-fn has_odd_quotes(bytes: &[u8]) -> bool {
-    if memchr(b'"', bytes).is_none() {
-        return false;
-    }
-    let mut odd = false;
-    for at in memchr3_iter(b'"', b'\n', b'\r', bytes) {
-        match bytes[at] {
-            b'"' => odd = !odd,
-            _ if odd => break,
-            _ => {}
-        }
-    }
-    odd
 }
 
 fn refuse_binary(start: &[u8]) -> Result<()> {

@@ -54,6 +54,22 @@ proptest! {
 proptest! {
     #![proptest_config(seeded(200))]
 
+        /// A blank line at the end takes the reader off its path for regular rows.
+    #[test]
+    fn regular_rows_split_as_any_others_do(cells in vec(vec(select(PIECES), 0..3), 2..60), separator in select(&[",", " "][..])) {
+        let cell = |pieces: &Vec<&str>| match pieces.concat() {
+            text if text.len() % 7 == 0 => text,
+            text => format!("\"{}\"", text.replace('"', "\"\"").replace(['\n', '\r', '\0'], "")),
+        };
+        let rows = cells.chunks_exact(2).map(|row| format!("{}{separator}{}\n", cell(&row[0]), cell(&row[1])));
+        let text = format!("a{separator}b\n{}", rows.collect::<String>());
+        let read = |text: &str| {
+            let table = open(text)?.read(&["a", "b"].map(|name| Select::labels(name).keep_missing()))?;
+            Ok::<_, mle_core::Error>([table.factor("a")?.clone(), table.factor("b")?.clone()])
+        };
+        prop_assert_eq!(read(&text), read(&format!("{text}\n")));
+    }
+
     /// The standard library's parser rounds correctly.
     #[test]
     fn decimals_are_rounded_correctly(cells in vec(decimal(), 1..200), commas: bool) {

@@ -1,0 +1,107 @@
+//! Exit codes, errors, flags, and what reaches the terminal.
+
+use std::fs::File;
+
+use serde_json::Value;
+
+use crate::{Folder, TABLE, assert_ends, text};
+
+fn json(bytes: &[u8]) -> Value {
+    serde_json::from_slice(bytes).unwrap()
+}
+
+#[test]
+fn a_wrong_call_is_exit_2_and_a_failed_fit_exit_1() {
+    let folder = Folder::with("kind;size\na;1,234\nb;2\n");
+    for (arguments, code, kind, words) in [
+        (["data.csv", "kind ~ size"], 1, "invalid_data", "state the decimal mark (--decimal"),
+        (["absent.csv", "kind ~ size"], 1, "invalid_data", "absent.csv"),
+        (["data.csv", "kind ~ sise"], 2, "invalid_argument", "did you mean `size`?"),
+        (["data.csv", "--nonsense"], 2, "invalid_argument", "--nonsense"),
+    ] {
+        let output = folder.run(&["classify", arguments[0], arguments[1], "--json"]);
+        assert_ends(&output, code, words);
+        let error = &json(&output.stdout)["error"];
+        assert!(
+            error["kind"] == kind && error["message"].as_str().unwrap().contains(words),
+            "{error}"
+        );
+    }
+}
+
+#[test]
+fn flags_and_standard_input_give_the_clean_result() {
+    let clean = Folder::with(TABLE).fit(&["--json"]).stdout;
+    let folder = Folder::with("x:y\nkind:size\na:1,000\na:2,000\nb:4,000\nb:6,000\n");
+    let flags = ["--json", "--skip", "1", "--separator", ":", "--decimal", "comma"];
+    let mut command = folder.mle(&[&["classify", "-", "kind ~ size"], &flags[..]].concat());
+    let output =
+        command.stdin(File::open(folder.0.path().join("data.csv")).unwrap()).output().unwrap();
+    assert_eq!(json(&output.stdout), json(&clean));
+}
+
+#[test]
+fn dropped_rows_are_counted_in_the_report_and_on_standard_error() {
+    let folder = Folder::with(&format!("{TABLE}NA,3\n\n,5\n"));
+    let output = folder.fit(&["--json"]);
+    assert_ends(&output, 0, "left out 2 rows");
+    assert_eq!(json(&output.stdout)["rows_dropped"], 2);
+    assert!(text(&folder.fit(&[]).stdout).contains("2 rows with a missing value"));
+}
+
+#[test]
+fn no_control_code_reaches_the_terminal() {
+    let folder = Folder::with(&TABLE.replace("\na", "\na\u{1b}[2J\u{9b}\u{202e}z"));
+    for output in [
+        folder.fit(&["--save", "model.json"]),
+        folder.fit(&["--json"]),
+        folder.run(&["predict", "model.json", "data.csv"]),
+        folder.run(&["classify", "data.csv", "kind ~ `\u{1b}[2J`"]),
+        folder.run(&["classify", "data.csv", "kind ~ size", "--skip", "\u{9b}[2J"]),
+    ] {
+        let shown = [text(&output.stdout), text(&output.stderr)].concat();
+        assert!(
+            shown.contains("[2J") && !shown.contains(['\u{1b}', '\u{9b}', '\u{202e}']),
+            "{shown:?}"
+        );
+    }
+}
+
+#[test]
+fn a_label_is_never_a_spreadsheet_formula() {
+    let labels = ["=1+1", "@x", "-2", "+", "-a"];
+    let rows = labels.iter().zip(1..).map(|(label, i)| format!("{label},{i}0\n{label},{i}1\n"));
+    let folder = Folder::with(&format!("kind,size\n{}", rows.collect::<String>()));
+    assert_ends(&folder.fit(&["--save", "model.json"]), 0, "");
+    let output = folder.run(&["predict", "model.json", "data.csv"]);
+    let first_cells =
+        text(&output.stdout).lines().skip(1).step_by(2).filter_map(|line| line.split(',').next());
+    assert_eq!(first_cells.collect::<Vec<_>>(), ["'=1+1", "'@x", "-2", "+", "'-a"]);
+}
+
+#[test]
+fn a_damaged_or_newer_model_file_is_named_as_such() {
+    let folder = Folder::with(TABLE);
+    folder.fit(&["--save", "model.json"]);
+    let model = folder.read("model.json");
+    for (contents, words) in [
+        (&model[..model.len() / 2], "damaged"),
+        (&model.replace("\"version\": 1", "\"version\": 2"), "newer"),
+        ("{\"model\": \"gamma\"}", "not a model file"),
+        (TABLE, "not a model file"),
+    ] {
+        folder.write("other.json", contents);
+        assert_ends(&folder.run(&["predict", "other.json", "data.csv"]), 1, words);
+    }
+    folder.write("other.json", &format!("{model}{}", " ".repeat(5000)));
+    let other = File::options().write(true).open(folder.0.path().join("other.json")).unwrap();
+    other.set_len(mle_io::model_file::MAX_BYTES + 1).unwrap();
+    assert_ends(&folder.run(&["predict", "other.json", "data.csv"]), 1, "limit");
+}
+
+#[test]
+fn help_has_examples_and_completions_have_flags() {
+    let folder = Folder::with(TABLE);
+    assert!(text(&folder.run(&["--help"]).stdout).contains("Examples:"));
+    assert!(text(&folder.run(&["completions", "bash"]).stdout).contains("--separator"));
+}
