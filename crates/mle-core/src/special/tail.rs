@@ -8,6 +8,7 @@
 use std::f64::consts::LN_2;
 
 use super::jet::Number;
+use crate::vector::atanh_series;
 
 /// The power series is used where the shape and the argument are both at most this.
 pub(super) const SERIES_UP_TO: f64 = 2.0;
@@ -94,18 +95,11 @@ pub(super) fn continued_fraction<R: Number>(first: R, mut terms: impl FnMut(f64)
 }
 
 /// [`gap_over_square`] holds for |e| up to this.
-pub(super) const SMALL_EXCESS: f64 = 0.5;
+const SMALL_EXCESS: f64 = 0.5;
 
 /// (e − ln(1 + e)) / e² for a small e, from ln(1 + e) = 2 atanh(e / (2 + e)).
 pub(super) fn gap_over_square<R: Number>(excess: R) -> R {
-    const ATANH_SERIES: [f64; 18] = {
-        let (mut series, mut k) = ([0.0; 18], 0);
-        while k < series.len() {
-            series[k] = 2.0 / (2 * k + 3) as f64;
-            k += 1;
-        }
-        series
-    };
+    const ATANH_SERIES: [f64; 18] = atanh_series();
     let inverse = (excess.line() + 2.0).recip();
     let s = excess.line() * inverse;
     excess.lift(inverse - s * inverse * inverse * (s * s).polynomial(&ATANH_SERIES))

@@ -23,15 +23,18 @@ const EXP_SERIES: [f64; 12] = {
     series
 };
 
-/// 2/3, 2/5, …: (2 atanh s − 2s) / s³ in powers of s², to 2⁻⁵⁴ for |s| ≤ 3 − 2√2.
-const ATANH_SERIES: [f64; 10] = {
-    let (mut series, mut k) = ([0.0; 10], 0);
-    while k < series.len() {
+/// 2/3, 2/5, …: (2 atanh s − 2s) / s³ in powers of s².
+pub(crate) const fn atanh_series<const N: usize>() -> [f64; N] {
+    let (mut series, mut k) = ([0.0; N], 0);
+    while k < N {
         series[k] = 2.0 / (2 * k + 3) as f64;
         k += 1;
     }
     series
-};
+}
+
+/// To 2⁻⁵⁴ for |s| ≤ 3 − 2√2.
+const ATANH_SERIES: [f64; 10] = atanh_series();
 
 impl Lanes {
     /// c₀ + c₁x + …, for an even N. Horner's rule in x² halves the chain of dependent steps.

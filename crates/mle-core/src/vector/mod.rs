@@ -21,6 +21,7 @@ mod elementary;
 
 use std::sync::LazyLock;
 
+pub(crate) use elementary::atanh_series;
 #[doc(hidden)]
 pub use fearless_simd::{Level, Simd};
 
