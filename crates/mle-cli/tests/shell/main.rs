@@ -3,6 +3,7 @@
 mod calls;
 #[cfg(target_os = "linux")]
 mod files;
+mod model_files;
 
 use std::fs;
 use std::process::{Command, Output};

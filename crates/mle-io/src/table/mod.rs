@@ -26,6 +26,7 @@ mod parse;
 mod quick;
 mod read;
 mod rows;
+mod sample;
 mod select;
 mod source;
 
@@ -119,10 +120,12 @@ impl TableFile {
     fn new(source: Source, options: &ReadOptions) -> Result<Self> {
         let (source, mut blocks) = source.into_text(options.encoding.as_deref())?;
         let start = blocks.first().map_or(0, |block| block.bytes.start);
-        let (mut end, mut lines) = (start, 0);
+        let (mut end, mut lines) = (start, 0usize);
         for block in &blocks {
-            let enough = options.skip.unwrap_or(0).saturating_add(layout::SAMPLE);
-            if lines >= enough || lines > 2 && end > MAX_LINE_BYTES {
+            // Fewer records will do where they are very long.
+            let enough = if end > MAX_QUOTED_BYTES { 8 } else { sample::SAMPLE };
+            if lines.saturating_sub(options.skip.unwrap_or(0)) >= enough || end > 8 * MAX_LINE_BYTES
+            {
                 break;
             }
             (end, lines) = (block.bytes.end, lines + block.line_ends);

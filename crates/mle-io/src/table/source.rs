@@ -118,10 +118,23 @@ impl Source {
                 detector.guess(None, Utf8Detection::Deny)
             }
         };
-        let text = Self::Memory(encoding.decode(&self.get(0..self.len())?).0.into_owned().into());
+        let text = self.decoded(encoding)?;
         refuse_binary(&text.get(0..1024)?)?;
         let blocks = text.blocks()?;
         Ok((text, blocks))
+    }
+
+    /// Decodes a piece at a time, so that the file is not held twice. A byte-order mark prevails.
+    fn decoded(self, encoding: &'static Encoding) -> Result<Self> {
+        let (mut decoder, mut text, mut piece) = (encoding.new_decoder(), Vec::new(), Vec::new());
+        for start in (0..self.len()).step_by(BLOCK_BYTES) {
+            let (bytes, is_last) =
+                (self.get(start..start + BLOCK_BYTES)?, start + BLOCK_BYTES >= self.len());
+            piece.resize(decoder.max_utf8_buffer_length(bytes.len()).unwrap_or_default(), 0);
+            let (_, _, written, _) = decoder.decode_to_utf8(&bytes, &mut piece, is_last);
+            text.extend_from_slice(&piece[..written]);
+        }
+        Ok(Self::Memory(text))
     }
 
     fn blocks(&self) -> Result<Vec<Block>> {

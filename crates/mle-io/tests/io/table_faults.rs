@@ -31,6 +31,7 @@ fn ambiguous_tables_are_refused_with_their_place() {
         ("a,b\n1,u\n2,\"v\n3,w\n4,x\n", &["line 3", "never closed"]),
         ("a,b\n1,u\n2,\"v\n3,\"w\n4,x\n", &["line 3", "never closed"]),
         ("g,n\na,2\nb,3\nTotal,5\n", &["line 4", "sums"]),
+        ("g,n\na,2\n\ng,n\nb,3\nc,4\nd,5\n", &["line 4, column `n`"]),
         ("1,2\n3,4\n", &["line 1", "no names"]),
         ("a,b\n", &["no rows"]),
         ("\n \n", &["empty"]),

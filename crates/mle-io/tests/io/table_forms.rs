@@ -77,6 +77,8 @@ fn other_encodings_read_alike() {
     let units = || "\u{feff}".encode_utf16().chain(CLEAN.encode_utf16());
     assert_reads_as(CLEAN, &units().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
     assert_reads_as(CLEAN, &units().flat_map(u16::to_be_bytes).collect::<Vec<_>>());
+    let long = format!("{CLEAN}{}", "1,é,2\n".repeat(60_000));
+    assert_reads_as(&long, &long.chars().map(|c| c as u8).collect::<Vec<_>>());
     assert_reads_as(CLEAN, &CLEAN.chars().map(|c| c as u8).collect::<Vec<_>>());
 }
 

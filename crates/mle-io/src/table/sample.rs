@@ -1,0 +1,257 @@
+//! The first records under one separator: how well it fits, and where the table begins.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, HashSet};
+
+use mle_core::{Error, Result};
+
+use super::cells::{self, Records};
+use super::{Separator, number};
+
+/// How many records the guesses rest on.
+pub(super) const SAMPLE: usize = 60;
+
+/// How far down a header is looked for.
+const MAX_TITLES: usize = 20;
+
+#[derive(Clone)]
+pub(super) struct Record<'a> {
+    pub(super) cells: Vec<Cow<'a, str>>,
+    /// The bytes and lines before it, and before whatever follows it.
+    pub(super) start: (usize, usize),
+    pub(super) end: (usize, usize),
+    opens_with_quote: bool,
+    after_blank: bool,
+}
+
+impl Record<'_> {
+    fn cell(&self, column: usize) -> &str {
+        self.cells.get(column).map_or("", |cell| cell)
+    }
+
+    fn filled(&self) -> usize {
+        self.cells.iter().filter(|cell| !cell.is_empty()).count()
+    }
+
+    /// The number of cells, but for empty ones at the end.
+    pub(super) fn reach(&self) -> usize {
+        self.cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
+    }
+}
+
+fn is_value(text: &str) -> bool {
+    number::is_number(text) || number::logical(text).is_some()
+}
+
+fn is_word(text: &str) -> bool {
+    !is_value(text) && !number::is_missing(text)
+}
+
+/// The first records under one separator.
+pub(super) struct Sample<'a> {
+    pub(super) separator: Separator,
+    /// The last of the `#` lines at the top.
+    comment: Option<Record<'a>>,
+    pub(super) records: Vec<Record<'a>>,
+}
+
+impl<'a> Sample<'a> {
+    pub(super) fn new(head: &'a [u8], separator: Separator, skip: usize) -> Self {
+        let mut sample = Self { separator, comment: None, records: Vec::new() };
+        let (mut walk, mut after_blank) = (Records::new(head, separator), false);
+        while !walk.is_done() && sample.records.len() < SAMPLE {
+            let (start, mut spans) = ((walk.at, walk.line), Vec::new());
+            if walk.next_into(&mut spans).is_err() {
+                spans.push(cells::Span { start: start.0 as u32, end: walk.at as u32 });
+            }
+            let record = Record {
+                cells: spans.iter().map(|span| cells::text(span.of(head))).collect(),
+                start,
+                end: (walk.at, walk.line),
+                opens_with_quote: head[start.0] == b'"',
+                after_blank,
+            };
+            after_blank = record.filled() == 0;
+            match head[start.0] {
+                _ if after_blank || start.1 < skip => {}
+                b'#' if sample.records.is_empty() => sample.comment = Some(record),
+                _ => sample.records.push(record),
+            }
+        }
+        sample
+    }
+
+    /// The commonest number of cells, and how many records have it.
+    pub(super) fn width(&self) -> (usize, usize) {
+        let mut counts = BTreeMap::new();
+        for (index, record) in self.records.iter().enumerate() {
+            let (count, last) = counts.entry(record.cells.len()).or_insert((0, 0));
+            (*count, *last) = (*count + 1, index);
+        }
+        let commonest = counts.into_iter().max_by_key(|&(_, count)| count);
+        commonest.map_or((0, 0), |(width, (count, _))| (width, count))
+    }
+
+    /// How many records speak for this separator.
+    pub(super) fn support(&self) -> usize {
+        let (width, count) = self.width();
+        let cells = || self.records.iter().flat_map(|record| &record.cells);
+        let is_refuted = match self.separator {
+            _ if width < 2 => true,
+            Separator::Whitespace => {
+                cells().filter(|cell| cell.ends_with([',', ';'])).count() >= count
+                    || self.is_one_column(width)
+            }
+            Separator::Byte(b',') => self.is_one_column(width),
+            Separator::Byte(_) => false,
+        };
+        if is_refuted { 0 } else { count }
+    }
+
+    /// Whether the separator only cuts up the values of one column, such as `1,5` or `New York`.
+    fn is_one_column(&self, width: usize) -> bool {
+        let first_wide = self.records.iter().position(|record| record.cells.len() > 1).unwrap_or(0);
+        let header = self.records.iter().find(|record| record.cells.len() == width);
+        let (rows, last) = (&self.records[first_wide..], &self.records[self.records.len() - 1]);
+        let has_numbers = last.cells.iter().any(|cell| is_value(cell));
+        let is_named = |header: &Record| header.cells.iter().all(|cell| !is_value(cell));
+        let whole = |row: &Record| number::is_number(&row.cells.join(","));
+        if self.separator == Separator::Whitespace && !has_numbers {
+            return rows.iter().any(|row| row.cells.len() != width)
+                || (first_wide > 0 && !rows[0].opens_with_quote && !rows[0].after_blank);
+        }
+        if header.is_some_and(is_named) && has_numbers {
+            return self.separator == Separator::Byte(b',')
+                && header.is_some_and(|header| header.reach() > 1)
+                && self.records.iter().filter(|row| row.cells.len() == 1 && whole(row)).count()
+                    > 1;
+        }
+        let is_narrow = |row: &Record| row.cells.len() == 1;
+        let is_cut = self.separator == Separator::Whitespace
+            || rows.iter().filter(|row| whole(row)).count() * 2 > rows.len();
+        is_cut
+            && self.records.iter().any(is_narrow)
+            && !(rows[0].opens_with_quote || counts_up(rows))
+    }
+
+    /// The columns that mostly hold numbers, and how many columns hold anything.
+    fn columns(&self) -> (Vec<usize>, usize) {
+        let rows = &self.records[self.records.len() / 2..];
+        let rows = &rows[rows.len().saturating_sub(8)..];
+        let count = |column, test: fn(&str) -> bool| {
+            rows.iter().filter(|row| test(row.cell(column))).count()
+        };
+        let width = self.width().0;
+        let numeric = (0..width).filter(|&j| count(j, is_value) > count(j, is_word)).collect();
+        (numeric, (0..width).filter(|&j| count(j, |cell| !cell.is_empty()) > 0).count())
+    }
+
+    /// The first record that is no title.
+    pub(super) fn first_of_table(&self) -> usize {
+        let (numeric, used) = self.columns();
+        let top = &self.records[..self.records.len().min(MAX_TITLES)];
+        let is_data = |record: &Record| {
+            2 * record.filled() > used && numeric.iter().any(|&j| is_value(record.cell(j)))
+        };
+        let names_all = |record: &Record| {
+            record.filled() >= used && numeric.iter().all(|&j| is_word(record.cell(j)))
+        };
+        let is_remark =
+            |record: &Record| is_word(record.cell(0)) && (record.filled() <= 2 || !is_data(record));
+        if used == 1 && self.width().0 == 1 {
+            return self.first_of_column(!numeric.is_empty());
+        }
+        // `Source,Lab 3`, a blank line, and then the header.
+        let remarks = top.iter().take_while(|record| is_remark(record)).count();
+        let start = (1..top.len().min(remarks + 1))
+            .filter(|&i| top[..i].iter().all(|above| above.cells != top[i].cells))
+            .rfind(|&i| !numeric.is_empty() && top[i].after_blank && names_all(&top[i]))
+            .unwrap_or(0);
+        let data = (start..top.len()).find(|&i| is_data(&top[i]));
+        let named = |i: usize| {
+            let rows = &self.records[i + 1..];
+            let heads_row_names = top[i].cells.len() + 1 == used
+                && data.map_or(counts_up(rows), |data| data == i + 1);
+            used.min(top[i].filled() + usize::from(top[i].cell(0).is_empty() || heads_row_names))
+        };
+        let fullest = (start..data.unwrap_or(top.len())).rev().max_by_key(|&i| named(i));
+        fullest.filter(|&i| 2 * named(i) > used).or(data).unwrap_or(start)
+    }
+
+    /// With one column only its words tell a title: several of them, above a line that is a name.
+    fn first_of_column(&self, is_numeric: bool) -> usize {
+        let is_name = |text: &str| is_word(text) && text.starts_with(char::is_alphabetic);
+        let is_title = |pair: &[Record]| {
+            let title = pair[0].cells.join(" ");
+            let (is_phrase, is_set_off) = (title.contains(' '), pair[1].after_blank);
+            let could_be = if is_numeric { is_word(&title) } else { is_phrase };
+            could_be && (is_set_off || is_phrase && is_numeric)
+        };
+        let titles = self.records.windows(2).take(MAX_TITLES).take_while(|pair| is_title(pair));
+        (1..=titles.count()).rfind(|&i| is_name(self.records[i].cell(0))).unwrap_or(0)
+    }
+
+    /// Whether the first record of the table names the columns.
+    pub(super) fn has_header(&self, first: usize) -> Result<bool> {
+        let (record, rows) = (&self.records[first], &self.records[first + 1..]);
+        if record.cells.len() == 1 || record.reach() == 1 && rows.iter().all(|row| row.reach() <= 1)
+        {
+            let name = record.cell(0);
+            // `12 kg` above numbers is a bad value, and must not vanish as a name.
+            let is_quantity = number::unit(name).is_some() && name.contains([' ', '.', '%', '$']);
+            return Ok(is_word(name) && !is_quantity && rows.iter().all(|row| row.cell(0) != name));
+        }
+        if record.cells.iter().any(|cell| is_word(cell))
+            || record.cell(0).is_empty() && counts_up(rows)
+        {
+            return Ok(true);
+        }
+        let commas = number::is_number(&record.cells.join(","));
+        Err(Error::invalid_data("the first row holds only numbers, so the columns have no names")
+            .at(format!("line {}", record.start.1 + 1))
+            .with_remedy(if commas && self.separator == Separator::Byte(b',') {
+                "add a header or say whether there is one; for one column with decimal commas, \
+                 state the decimal mark"
+            } else {
+                "add a header, or say whether there is one"
+            }))
+    }
+
+    /// Takes `# x,y` as the header where the rows follow it at once, as NumPy writes them.
+    pub(super) fn promote_comment(&mut self) {
+        let Some(mut comment) = self.comment.take() else { return };
+        let name = comment.cell(0).trim_start_matches(['#', ' ']).to_owned();
+        let width = self.width().0;
+        if name.is_empty() && comment.cells.len() > width {
+            comment.cells.remove(0);
+        } else if !name.is_empty() {
+            comment.cells[0] = name.into();
+        }
+        let first = self.records.first().filter(|first| first.cells.len() == width);
+        let is_data = first.is_some_and(|first| first.cells.iter().any(|cell| is_value(cell)));
+        if is_data && comment.cells.len() == width && (width > 1 || !comment.cell(0).contains(' '))
+        {
+            self.records.insert(0, comment);
+        }
+    }
+}
+
+/// Whether the first cells run 0, 1, 2… or 1, 2, 3….
+fn counts_up(rows: &[Record]) -> bool {
+    let from = |first: usize| rows.iter().zip(first..).all(|(row, n)| row.cell(0).parse() == Ok(n));
+    rows.len() > 1 && (from(0) || from(1))
+}
+
+/// Whether the rows open with names that the header leaves out, as in R's `write.table`.
+pub(super) fn has_row_names(header: &Record, rows: &[Record], separator: Separator) -> bool {
+    let width = header.cells.len() + 1;
+    let names: HashSet<&str> = rows.iter().map(|row| row.cell(0)).collect();
+    // A subset keeps its row numbers. Between commas, they could be the whole parts of decimals.
+    let are_numbered = counts_up(rows)
+        || separator != Separator::Byte(b',')
+            && rows.iter().all(|row| row.cell(0).parse::<u64>().is_ok());
+    rows.iter().any(|row| row.reach() == width)
+        && 2 * rows.iter().filter(|row| row.cells.len() == width).count() > rows.len()
+        && names.len() == rows.len()
+        && (are_numbered || rows.iter().all(|row| row.opens_with_quote || is_word(row.cell(0))))
+}
