@@ -68,3 +68,20 @@ pub fn sort(values: &mut [f64]) {
     #[cfg(not(feature = "parallel"))]
     values.sort_unstable_by(f64::total_cmp);
 }
+
+/// `wanted` of `rows` positions, one from each equal stretch. Their places within the stretches follow
+/// the golden ratio, so that they stand for sorted and for periodic data alike.
+pub fn spread(rows: usize, wanted: usize) -> impl Iterator<Item = usize> {
+    let wanted = wanted.min(rows);
+    let edge = move |k: usize| (k as u128 * rows as u128 / wanted as u128) as usize;
+    (0..wanted).map(move |k| {
+        let fraction = u128::from((k as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15));
+        edge(k) + ((fraction * (edge(k + 1) - edge(k)) as u128) >> 64) as usize
+    })
+}
+
+/// The merge for [`reduce`] that adds two lists of sums.
+pub fn add_up(mut left: Vec<f64>, right: Vec<f64>) -> Vec<f64> {
+    left.iter_mut().zip(right).for_each(|(left, right)| *left += right);
+    left
+}

@@ -93,6 +93,12 @@ impl Error {
         self
     }
 
+    /// The same error, for a piece of the data that began at row `start`.
+    pub(crate) fn rows_later(mut self, start: usize) -> Self {
+        self.0.row = self.0.row.map(|row| row + start);
+        self
+    }
+
     /// Sets the place in words, such as a file's line. It is printed instead of the row.
     pub fn at(mut self, place: impl Into<String>) -> Self {
         self.0.place = Some(place.into());

@@ -2,7 +2,7 @@
 //!
 //! Reference: Chan, Golub and LeVeque (1983), The American Statistician 37(3).
 
-use crate::vector::sums;
+use crate::vector::{Lanes, sums};
 use crate::{chunks, vectorize};
 
 /// Rows that stay in the cache between the pass for the mean and the pass for the squares.
@@ -62,6 +62,42 @@ impl Moments {
         })
     }
 
+    /// The moments of the logarithms.
+    pub(crate) fn of_logs(values: &[f64], weights: Option<&[f64]>) -> Self {
+        let mut logs = values.to_vec();
+        vectorize!(|lanes| {
+            for value in &mut logs {
+                *value = lanes.ln(*value);
+            }
+        });
+        Self::of(&logs, weights)
+    }
+
+    /// The count and the mean, with the summed `divergence` of each value from the mean as the spread.
+    #[inline(always)]
+    pub(crate) fn by_divergence(
+        values: &[f64],
+        weights: Option<&[f64]>,
+        divergence: impl Fn(Lanes, f64, f64) -> f64,
+    ) -> Self {
+        vectorize!(|lanes| {
+            let [count, sum] = weighted_sums(
+                values,
+                weights,
+                #[inline(always)]
+                |x| [1.0, x],
+            );
+            let mean = sum / count;
+            let [spread] = weighted_sums(
+                values,
+                weights,
+                #[inline(always)]
+                |x| [divergence(lanes, x, mean)],
+            );
+            Self { count, mean, spread }
+        })
+    }
+
     /// Counts one more value.
     #[inline]
     pub fn push(&mut self, value: f64, weight: f64) {
@@ -117,4 +153,16 @@ pub(crate) fn weighted_sums<const N: usize>(
             },
         ),
     }
+}
+
+/// The sum of the values, which is exact for whole numbers.
+pub(crate) fn sum(values: &[f64]) -> f64 {
+    let chunk = |rows: std::ops::Range<usize>| {
+        vectorize!(|_| sums(
+            [&values[rows]],
+            #[inline(always)]
+            |[x]| [x]
+        )[0])
+    };
+    chunks::reduce(values.len(), CHUNK_ROWS, chunk, |left, right| left + right)
 }

@@ -1,7 +1,9 @@
 //! A log-likelihood given as a plain function, differentiated by finite differences.
 
-use mle_core::{Domain, Evaluation, Objective, Order, Parameter};
+use mle_core::{Evaluation, Objective, Order, Parameter, Result};
 use nalgebra::{DMatrix, DVector};
+
+use crate::{Fitted, Options, Problem, Summary, Surface};
 
 type Function<'a> = Box<dyn Fn(&[f64]) -> f64 + Send + Sync + 'a>;
 type Gradient<'a> = Box<dyn Fn(&[f64]) -> Vec<f64> + Send + Sync + 'a>;
@@ -13,7 +15,7 @@ type Gradient<'a> = Box<dyn Fn(&[f64]) -> Vec<f64> + Send + Sync + 'a>;
 /// differences are extrapolated to fourth order. The function must be smooth to about 1e-12 of its
 /// size for standard errors to keep five digits.
 pub struct Closure<'a> {
-    domains: Vec<Domain>,
+    parameters: Vec<Parameter>,
     function: Function<'a>,
     gradient: Option<Gradient<'a>>,
     /// Steps that the caller knows to be right, where the function is no log-likelihood.
@@ -26,13 +28,32 @@ impl<'a> Closure<'a> {
         parameters: &[Parameter],
         function: impl Fn(&[f64]) -> f64 + Send + Sync + 'a,
     ) -> Self {
-        let domains = parameters.iter().map(|parameter| parameter.domain).collect();
-        Self { domains, function: Box::new(function), gradient: None, steps: None }
+        Self {
+            parameters: parameters.to_vec(),
+            function: Box::new(function),
+            gradient: None,
+            steps: None,
+        }
     }
 
     /// Supplies the exact gradient. The Hessian is then its finite difference.
     pub fn with_gradient(self, gradient: impl Fn(&[f64]) -> Vec<f64> + Send + Sync + 'a) -> Self {
         Self { gradient: Some(Box::new(gradient)), ..self }
+    }
+
+    /// Climbs from each start, for a log-likelihood of `n` observations.
+    ///
+    /// # Errors
+    /// As for [`Problem::maximize`].
+    pub fn maximize(
+        self,
+        starts: &[Vec<f64>],
+        n: f64,
+        options: &Options,
+    ) -> Result<ClosureFit<'a>> {
+        let problem = Problem::new(&self, &self.parameters);
+        let summary = problem.summary("closure", n, problem.maximize(starts, options)?);
+        Ok(ClosureFit { closure: self, summary })
     }
 
     /// A parameter whose step is 0 is taken as constant.
@@ -53,7 +74,7 @@ impl<'a> Closure<'a> {
     /// A step of a few hundredths of a standard error, over which the function is nearly quadratic.
     /// It is 0 on a closed bound.
     fn step(&self, values: &[f64], value: f64, index: usize) -> f64 {
-        let (x, (lower, upper)) = (values[index], self.domains[index].ends());
+        let (x, (lower, upper)) = (values[index], self.parameters[index].domain.ends());
         let longest = 0.05 * (x - lower).min(upper - x);
         // A power of two, so that x ± step is exact or nearly so.
         let rounded = |step: f64| step.min(longest).log2().floor().exp2();
@@ -91,6 +112,28 @@ impl<'a> Closure<'a> {
             step *= 0.5;
         }
         step
+    }
+}
+
+/// The verified maximum of a [`Closure`].
+pub struct ClosureFit<'a> {
+    closure: Closure<'a>,
+    summary: Summary,
+}
+
+impl Fitted for ClosureFit<'_> {
+    fn summary(&self) -> &Summary {
+        &self.summary
+    }
+
+    fn surface(&self) -> Result<Surface<'_>> {
+        Surface::around(&self.summary, Box::new(&self.closure), &self.closure.parameters)
+    }
+}
+
+impl std::fmt::Display for ClosureFit<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.summary.fmt(f)
     }
 }
 
@@ -146,8 +189,9 @@ impl Objective for Closure<'_> {
                 0.0 if self.steps.is_some() => 0.0,
                 // On a bound only the sign of the one-sided slope matters.
                 0.0 => {
-                    let inward = if values[i] == self.domains[i].ends().0 { 1e-7 } else { -1e-7 }
-                        * values[i].abs().max(1.0);
+                    let inward =
+                        if values[i] == self.parameters[i].domain.ends().0 { 1e-7 } else { -1e-7 }
+                            * values[i].abs().max(1.0);
                     (side(inward) - value) / inward
                 }
                 step => extrapolated(|part| {

@@ -108,3 +108,26 @@ fn rank(x: f64) -> i64 {
 fn number(rank: i64) -> f64 {
     f64::from_bits(rank.unsigned_abs()).copysign(rank as f64)
 }
+
+/// The least whole number that passes a test which all larger ones pass too. It is infinite if none
+/// does. The search doubles its stride away from `guess`, and then bisects.
+///
+/// # Errors
+/// The first error of the test.
+pub fn first_whole<E>(guess: f64, passes: impl Fn(f64) -> Result<bool, E>) -> Result<f64, E> {
+    let (mut below, mut above) = (guess - 1.0, guess);
+    let mut stride = 1.0_f64.max(f64::EPSILON * guess.abs());
+    while above.is_finite() && !passes(above)? {
+        (below, above, stride) = (above, above + stride, 2.0 * stride);
+    }
+    while below.is_finite() && above <= guess && passes(below)? {
+        (below, above, stride) = (below - stride, below, 2.0 * stride);
+    }
+    loop {
+        let middle = (0.5 * below + 0.5 * above).floor();
+        if !(below < middle && middle < above) {
+            return Ok(above);
+        }
+        (below, above) = if passes(middle)? { (below, middle) } else { (middle, above) };
+    }
+}

@@ -26,7 +26,7 @@ pub use gamma::{
 };
 pub use incomplete_beta::{ln_beta_cdf, ln_beta_cdf_jet};
 pub use incomplete_gamma::{ln_gamma_p, ln_gamma_p_jet, ln_gamma_q, ln_gamma_q_jet};
-pub use invert::invert_rising;
+pub use invert::{first_whole, invert_rising};
 pub use jet::Jet;
 pub use normal::{ln_normal_cdf, ln_normal_cdf_jet, normal_cdf, normal_quantile};
 pub use significance::{

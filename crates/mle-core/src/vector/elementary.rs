@@ -39,7 +39,7 @@ const ATANH_SERIES: [f64; 10] = atanh_series();
 impl Lanes {
     /// c₀ + c₁x + …, for an even N. Horner's rule in x² halves the chain of dependent steps.
     #[inline(always)]
-    fn polynomial<const N: usize>(self, x: f64, coefficients: &[f64; N]) -> f64 {
+    pub(crate) fn polynomial<const N: usize>(self, x: f64, coefficients: &[f64; N]) -> f64 {
         let (square, mut k) = (x * x, N - 2);
         let (mut even, mut odd) = (coefficients[k], coefficients[k + 1]);
         while k > 0 {
@@ -86,7 +86,7 @@ impl Lanes {
 
     /// ln(1 + f) − f, for √½ ≤ 1 + f ≤ √2, from ln(1 + f) = 2 atanh(f / (2 + f)).
     #[inline(always)]
-    fn ln_remainder(self, f: f64) -> f64 {
+    pub(crate) fn ln_remainder(self, f: f64) -> f64 {
         let s = f / (2.0 + f);
         let square = s * s;
         s * self.mul_add(square, self.polynomial(square, &ATANH_SERIES), -f)

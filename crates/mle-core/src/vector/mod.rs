@@ -103,39 +103,59 @@ pub fn total(lanes: [f64; WIDTH]) -> f64 {
     ((a + e) + (c + g)) + ((b + f) + (d + h))
 }
 
-/// N sums over the rows of C equally long columns, in [`WIDTH`] lanes. Call it inside
+/// N sums over the rows of C equally long columns, in a fixed order. Call it inside
 /// [`vectorize!`](crate::vectorize), with an `#[inline(always)]` closure.
 ///
-/// Each sum is taken over a block that stays in the cache, because the compiler vectorises a plain
-/// map far more reliably than a map fused with several reductions.
+/// Rows are added into a block of running sums, because the compiler vectorises a plain map of fixed
+/// length far more reliably than a reduction.
 #[inline(always)]
 pub fn sums<const C: usize, const N: usize>(
     columns: [&[f64]; C],
     terms: impl Fn([f64; C]) -> [f64; N],
 ) -> [f64; N] {
-    const BLOCK: usize = 128;
+    // Starting afresh after this many rows keeps the rounding of long sums small.
+    const SPAN: usize = 64 * BLOCK;
     let rows = columns[0].len();
-    let mut partial = [[0.0; WIDTH]; N];
-    let mut block = [[0.0; BLOCK]; N];
-    for start in (0..rows).step_by(BLOCK) {
-        let length = BLOCK.min(rows - start);
-        let parts: [&[f64]; C] = std::array::from_fn(|c| &columns[c][start..start + length]);
-        for row in 0..length {
-            let values = terms(std::array::from_fn(|c| parts[c][row]));
-            for (block, value) in block.iter_mut().zip(values) {
-                block[row] = value;
+    let mut totals = [0.0; N];
+    for start in (0..rows).step_by(SPAN) {
+        let length = SPAN.min(rows - start);
+        let split: [_; C] =
+            std::array::from_fn(|c| columns[c][start..][..length].as_chunks::<BLOCK>());
+        let Aligned(block) = &mut Aligned([[0.0; BLOCK]; N]);
+        for index in 0..length / BLOCK {
+            let parts: [&[f64; BLOCK]; C] = std::array::from_fn(|c| &split[c].0[index]);
+            for row in 0..BLOCK {
+                add_row(block, row, terms(parts.map(|part| part[row])));
             }
         }
-        for (partial, block) in partial.iter_mut().zip(&mut block) {
-            block[length..].fill(0.0);
-            let mut sum = [0.0; WIDTH];
-            for lanes in block.as_chunks::<WIDTH>().0 {
-                sum = add(sum, *lanes);
-            }
-            *partial = add(*partial, sum);
+        for row in 0..length % BLOCK {
+            add_row(block, row, terms(std::array::from_fn(|c| split[c].1[row])));
+        }
+        for (total, block) in totals.iter_mut().zip(block) {
+            *total += block_total(&{ *block });
         }
     }
-    partial.map(total)
+    totals
+}
+
+/// How many running sums [`sums`] keeps of each term.
+const BLOCK: usize = 4 * WIDTH;
+
+/// Inlined, this tempts the compiler to vectorise across the N sums instead of along the rows.
+#[inline(never)]
+fn block_total(block: &[f64; BLOCK]) -> f64 {
+    total(block.as_chunks().0.iter().fold([0.0; WIDTH], |sum, lanes| add(sum, *lanes)))
+}
+
+/// On a cache line's boundary, so that no vector straddles two.
+#[repr(align(64))]
+struct Aligned<T>(T);
+
+#[inline(always)]
+fn add_row<const N: usize>(block: &mut [[f64; BLOCK]; N], row: usize, terms: [f64; N]) {
+    for (sums, term) in block.iter_mut().zip(terms) {
+        sums[row] += term;
+    }
 }
 
 /// Lane by lane.

@@ -1,12 +1,12 @@
 //! The log-likelihood around a maximum, from which intervals and tests are read.
 
-use mle_core::{Evaluation, Objective, Order, Parameter};
+use mle_core::{Error, Evaluation, Objective, Order, Parameter};
 use nalgebra::{DMatrix, DVector};
 
 use crate::climb::failure::Failure;
 use crate::climb::judge::Standard;
 use crate::climb::terrain::Terrain;
-use crate::{Closure, Options, Problem};
+use crate::{Closure, Options, Problem, Summary};
 
 /// What a model hands over so that [`Fitted`](super::Fitted) can refit it under constraints.
 pub struct Surface<'a> {
@@ -25,7 +25,33 @@ pub struct Surface<'a> {
     pub reported: Option<DMatrix<f64>>,
 }
 
-impl Surface<'_> {
+impl<'a> Surface<'a> {
+    /// The surface of an objective whose parameters are those of the summary.
+    ///
+    /// # Errors
+    /// `InvalidArgument` if the summary has no covariance matrix.
+    pub fn around(
+        summary: &Summary,
+        objective: Box<dyn Objective + 'a>,
+        parameters: &[Parameter],
+    ) -> mle_core::Result<Self> {
+        let covariance = summary.covariance.clone();
+        Ok(Self {
+            objective,
+            parameters: parameters.to_vec(),
+            fixed: summary
+                .parameters
+                .iter()
+                .map(|parameter| parameter.fixed.then_some(parameter.estimate))
+                .collect(),
+            values: summary.estimates(),
+            covariance: covariance.ok_or_else(|| {
+                Error::invalid_argument("the fit has no covariance matrix to start from")
+            })?,
+            reported: None,
+        })
+    }
+
     pub(crate) fn peak(&self) -> f64 {
         self.objective.evaluate(&self.values, Order::Value).value
     }

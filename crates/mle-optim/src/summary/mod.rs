@@ -168,13 +168,16 @@ impl Summary {
         }
     }
 
-    /// Sets the covariance, and the standard errors from its diagonal, where NaN stands for none.
+    /// Sets the covariance, and the standard errors from its diagonal, where NaN stands for none. A
+    /// single column holds the variances alone.
     pub fn with_covariance(mut self, covariance: DMatrix<f64>) -> Self {
         for (index, parameter) in self.parameters.iter_mut().enumerate() {
-            let std_error = covariance.get((index, index)).map(|variance| variance.sqrt());
+            let std_error = covariance
+                .get((index, if covariance.is_square() { index } else { 0 }))
+                .map(|variance| variance.sqrt());
             parameter.std_error = std_error.filter(|error| error.is_finite());
         }
-        self.covariance = (!covariance.is_empty()).then_some(covariance);
+        self.covariance = (covariance.is_square() && !covariance.is_empty()).then_some(covariance);
         self
     }
 

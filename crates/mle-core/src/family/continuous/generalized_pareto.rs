@@ -1,0 +1,92 @@
+//! The generalized Pareto family on x ≥ 0, with `scale` σ and `shape` ξ.
+//!
+//!   ln f(x) = −(1 + ξ) y − ln σ,  where y = ln(1 + ξz) / ξ and z = x / σ.
+//!
+//! The support is 1 + ξz > 0, and y is smooth through ξ = 0, the exponential. For ξ < −1 the
+//! likelihood is unbounded where the support's end meets the greatest value, so the estimate is the
+//! highest interior maximum.
+
+use crate::family::kit::*;
+
+family! {
+    /// The excess over a high threshold. The tail is heavy if `shape` is above 0, and ends if it is below.
+    GeneralizedPareto, "generalized-pareto", scale: Domain::POSITIVE, shape: Domain::REAL
+}
+
+/// y = ln(1 + ξz) / ξ, and whether z lies past the end of the support.
+pub(super) struct Bent<R> {
+    pub(super) y: R,
+    pub(super) outside: R,
+}
+
+impl<R: Real> Bent<R> {
+    pub(super) fn new(z: R, shape: R) -> Self {
+        Self { y: z * (z * shape).ln_1p_ratio(), outside: (z * shape).at_most(-1.0) }
+    }
+}
+
+/// z = (exp(ξy) − 1) / ξ.
+pub(super) fn unbent(y: f64, shape: f64) -> f64 {
+    if (shape * y).abs() < 1e-300 { y } else { (shape * y).exp_m1() / shape }
+}
+
+pub(super) fn below_minus_one(shape: f64) -> Option<Error> {
+    (shape < -0.99).then(|| {
+        Error::no_maximum("the values crowd against a ceiling: `shape` passes -1, beyond which the likelihood grows without bound")
+            .with_remedy("fix `shape` above -1, or choose a family with an upper limit")
+    })
+}
+
+impl Family for GeneralizedPareto {
+    described!(Support::continuous(Domain::NON_NEGATIVE));
+
+    /// For each of several shapes, the member with the sample's median, widened to hold every value.
+    fn starts(&self, sample: &Sketch) -> Vec<Vec<f64>> {
+        let (median, spread) = sample.robust_moments();
+        let start = |shape: f64| {
+            let shape = sample.fixed(1).unwrap_or(shape);
+            let scale = if median > 0.0 { median / unbent(std::f64::consts::LN_2, shape) } else { spread };
+            vec![scale.max(-1.2 * shape * sample.range().1), shape]
+        };
+        let mut starts = Vec::from([0.1, -0.5, 2.0].map(start));
+        // A value far below the rest can make a maximum of its own, with a very heavy tail.
+        if sample.count() < 100.0 && sample.range().0 > 0.0 {
+            starts.push(vec![sample.range().0, (sample.log_moments().0 - sample.range().0.ln()).max(1.0)]);
+        }
+        starts
+    }
+
+    fn ln_density<R: Real>(&self, parameters: &[R], row: &[R]) -> R {
+        let [scale, shape] = named(parameters);
+        let Bent { y, outside } = Bent::new(row[0] / scale, shape);
+        outside.select(f64::NEG_INFINITY, -(shape + 1.0) * y) - scale.ln()
+    }
+
+    fn ln_cdf<R: Real>(&self, parameters: &[R], x: R) -> R {
+        self.ln_survival(parameters, x).ln_1m_exp()
+    }
+
+    fn ln_survival<R: Real>(&self, parameters: &[R], x: R) -> R {
+        let Bent { y, outside } = Bent::new(x / parameters[0], parameters[1]);
+        outside.select(f64::NEG_INFINITY, -y)
+    }
+
+    fn quantile(&self, parameters: &[f64], p: f64) -> Option<f64> {
+        Some(parameters[0] * unbent(-(-p).ln_1p(), parameters[1]))
+    }
+
+    fn moments(&self, parameters: &[f64]) -> (f64, f64) {
+        let [scale, shape] = named(parameters);
+        let mean = scale / (1.0 - shape).max(0.0);
+        (mean, mean * mean / (1.0 - 2.0 * shape).max(0.0))
+    }
+
+    fn range(&self, parameters: &[f64]) -> (f64, f64) {
+        let [scale, shape] = named(parameters);
+        (0.0, if shape < 0.0 { -scale / shape } else { f64::INFINITY })
+    }
+
+    fn explain(&self, parameters: &[f64], _: &Sketch) -> Option<Error> {
+        below_minus_one(parameters[1])
+    }
+}

@@ -1,0 +1,75 @@
+//! The Laplace family, with `location` μ and `scale` b.
+//!
+//!   ln f(x) = −|x − μ| / b − ln 2b
+//!
+//! The likelihood has a corner at each value. Its maximum is at the median (for an even count, the
+//! middle of a flat top), with b the mean distance from it. A corner has no observed information, so
+//! the standard errors are from the expected one: b/√n for both.
+
+use std::f64::consts::LN_2;
+
+use crate::Sample;
+use crate::family::kit::*;
+use crate::moments::weighted_sums;
+
+family! {
+    /// Two exponential tails, back to back.
+    Laplace, "laplace", location: Domain::REAL, scale: Domain::POSITIVE
+}
+
+fn ln_below<R: Real>(z: R) -> R {
+    z.below(0.0).select(z - LN_2, ((-z).exp() / -2.0).ln_1p())
+}
+
+/// The middle of the values that have at most half the weight on either side.
+fn median(sample: &Sample) -> Option<f64> {
+    if sample.weights().is_none() {
+        let (mut values, even) = (sample.values().to_vec(), sample.len().is_multiple_of(2));
+        let (below, &mut upper, _) = values.select_nth_unstable_by(sample.len() / 2, f64::total_cmp);
+        return Some(if even { below.iter().copied().reduce(f64::max)?.midpoint(upper) } else { upper });
+    }
+    let (values, weights) = sample.sorted();
+    let cumulative: Vec<f64> = weights?.iter().scan(0.0, |sum, weight| Some(*sum + weight).inspect(|next| *sum = *next)).collect();
+    let half = 0.5 * cumulative.last()?;
+    Some(values.get(cumulative.partition_point(|&sum| sum < half))?.midpoint(*values.get(cumulative.partition_point(|&sum| sum <= half))?))
+}
+
+impl Family for Laplace {
+    described!(Support::REAL);
+
+    fn starts(&self, sample: &Sketch) -> Vec<Vec<f64>> {
+        vec![<[f64; 2]>::from(sample.robust_moments()).into()]
+    }
+
+    fn ln_density<R: Real>(&self, parameters: &[R], row: &[R]) -> R {
+        -standard(parameters, row[0]).abs() - (parameters[1] * 2.0).ln()
+    }
+
+    fn ln_cdf<R: Real>(&self, parameters: &[R], x: R) -> R {
+        ln_below(standard(parameters, x))
+    }
+
+    fn ln_survival<R: Real>(&self, parameters: &[R], x: R) -> R {
+        ln_below(-standard(parameters, x))
+    }
+
+    fn quantile(&self, parameters: &[f64], p: f64) -> Option<f64> {
+        Some(parameters[0] + parameters[1] * (2.0 * p.min(1.0 - p)).ln().copysign(p - 0.5))
+    }
+
+    fn moments(&self, parameters: &[f64]) -> (f64, f64) {
+        (parameters[0], 2.0 * parameters[1].square())
+    }
+
+    fn has_corners(&self, parameter: usize) -> bool {
+        parameter == 0
+    }
+
+    fn solve(&self, sample: &Sample) -> Option<Result<Solution>> {
+        let location = median(sample)?;
+        let [n, distance] = crate::vectorize!(|_| weighted_sums(sample.values(), sample.weights(), #[inline(always)] |x| [1.0, (x - location).abs()]));
+        let scale = Some(distance / n).filter(|scale| scale.is_finite() && *scale > 0.0)?;
+        let variance = scale * scale / n;
+        Some(Ok(Solution::independent([(location, variance), (scale, variance)], Some(-n * ((2.0 * scale).ln() + 1.0)))))
+    }
+}

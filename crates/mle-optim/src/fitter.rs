@@ -1,0 +1,266 @@
+//! From a family and a sample to a fit: by the family's exact solution if it has one, and otherwise
+//! by the verified climb.
+
+use std::sync::Arc;
+
+use mle_core::{
+    AnyFamily, Distribution, Domain, Error, Expr, Family, Likelihood, Objective, Order, Program,
+    Result, Sample, Solution, text,
+};
+
+use crate::climb::failure::Failure;
+use crate::climb::summarize;
+use crate::climb::terrain::Fall;
+use crate::{Convergence, Evidence, Fit, Maximum, Options, Problem};
+
+/// `Family::fit`, for every family that needs nothing to be made.
+pub trait Fittable: Family + Default {
+    /// The verified maximum-likelihood fit. It needs no start and no rescaling.
+    ///
+    /// # Errors
+    /// As for [`Fitter::fit`].
+    fn fit<'a>(sample: impl Into<Sample<'a>>) -> Result<Fit<'a>> {
+        Fitter::new(Self::default()).into_fit(sample.into())
+    }
+}
+
+impl<F: Family + Default> Fittable for F {}
+
+/// A family, and how to fit it. It holds no data, so one serves many samples.
+///
+/// ```
+/// use mle_optim::prelude::*;
+///
+/// let fit = Fitter::new(Binomial).fix("trials", 10.0).fit(&[2.0, 5.0, 2.0])?;
+/// assert_eq!(fit.estimate("p")?, 0.3);
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Fitter {
+    family: AnyFamily,
+    /// By position. It is empty while nothing is fixed.
+    fixed: Vec<Option<f64>>,
+    starts: Vec<Vec<f64>>,
+    options: Options,
+    penalties: Vec<(String, Arc<Program>)>,
+    /// The first wrong setting, which `fit` reports.
+    fault: Option<Error>,
+}
+
+impl Fitter {
+    /// Every parameter free, and no penalty.
+    pub fn new(family: impl Into<AnyFamily>) -> Self {
+        Self {
+            family: family.into(),
+            fixed: Vec::new(),
+            starts: Vec::new(),
+            options: Options::new(),
+            penalties: Vec::new(),
+            fault: None,
+        }
+    }
+
+    /// Holds a parameter at a value. With all of them fixed, the likelihood is just evaluated.
+    pub fn fix(mut self, name: &str, value: f64) -> Self {
+        let parameters = self.family.parameters();
+        let index =
+            text::position("parameter", name, parameters.iter().map(|parameter| &parameter.name));
+        self.fixed.resize(parameters.len(), None);
+        match index.and_then(|index| parameters[index].check(value).map(|()| index)) {
+            Ok(index) => self.fixed[index] = Some(value),
+            Err(fault) => self.fault = self.fault.or(Some(fault)),
+        }
+        self
+    }
+
+    /// Adds a start, with a value for each parameter. Given starts replace the family's own.
+    pub fn start(mut self, values: impl Into<Vec<f64>>) -> Self {
+        self.starts.push(values.into());
+        self
+    }
+
+    /// Sets the method, the limits and the observers of the climb.
+    pub fn options(self, options: Options) -> Self {
+        Self { options, ..self }
+    }
+
+    /// Adds a log-prior, or a negated penalty, to the log-likelihood. The summary then says, in the
+    /// words of `description`, that the fit is not the plain MLE.
+    pub fn log_prior(
+        mut self,
+        description: impl Into<String>,
+        log_prior: impl for<'r> FnOnce(&[Expr<'r>]) -> Expr<'r>,
+    ) -> Self {
+        let program = Program::record(self.family.parameters().len(), 0, |parameters, _| {
+            log_prior(parameters)
+        });
+        self.penalties.push((description.into(), Arc::new(program)));
+        self
+    }
+
+    /// The family that it fits.
+    pub fn family(&self) -> &AnyFamily {
+        &self.family
+    }
+
+    /// The verified maximum for a sample.
+    ///
+    /// # Errors
+    /// - `InvalidArgument` for a wrong setting, or a parameter that must be fixed and is not.
+    /// - `InvalidData`, with the row, for a value outside the support.
+    /// - `NoMaximum`, `NotIdentified` or `NotConverged`, naming the parameters at fault.
+    pub fn fit<'a>(&self, sample: impl Into<Sample<'a>>) -> Result<Fit<'a>> {
+        self.clone().into_fit(sample.into())
+    }
+
+    fn into_fit(self, sample: Sample<'_>) -> Result<Fit<'_>> {
+        self.check()?;
+        let may_skip = self.penalties.is_empty() && !self.options.asks_for_a_climb();
+        let (mut top, n) = match may_skip
+            .then(|| self.family.shortcut(&sample, &self.fixed))
+            .flatten()
+            .transpose()?
+        {
+            Some((solution, n)) => (self.exact(solution, &sample)?, n),
+            None => self.climb(&sample)?,
+        };
+        let distribution =
+            Distribution::new(&self.family, top.values.clone()).map_err(|error| {
+                match top.convergence.evidence {
+                    Evidence::Evaluated => error,
+                    _ => Error::no_maximum(format!(
+                        "the likelihood is highest at the edge of the family, but {}",
+                        error.cause()
+                    ))
+                    .with_remedy("give more varied values, or choose another family"),
+                }
+            })?;
+        let penalty = (!self.penalties.is_empty()).then(|| {
+            text::sentence(self.penalties.iter().map(|(words, _)| words.clone()).collect())
+        });
+        if penalty.is_some() {
+            top.value = distribution.log_likelihood(&sample)?;
+        }
+        let trace = std::mem::take(&mut top.trace);
+        let mut summary =
+            summarize(self.family.name(), n, self.family.parameters(), &self.fixed, top);
+        summary.penalty = penalty;
+        Ok(Fit { distribution, summary, trace, fitter: self, sample })
+    }
+
+    fn check(&self) -> Result<()> {
+        self.fault.clone().map_or(Ok(()), Err)?;
+        let parameters = || {
+            self.family.parameters().iter().zip(self.fixed.iter().chain(std::iter::repeat(&None)))
+        };
+        if let Some((parameter, _)) = parameters()
+            .find(|(parameter, fixed)| parameter.domain == Domain::Whole && fixed.is_none())
+        {
+            return Err(Error::invalid_argument(format!(
+                "`{}` cannot estimate `{}`",
+                self.family.name(),
+                parameter.name
+            ))
+            .with_remedy(format!("fix `{}` at its known value", parameter.name)));
+        }
+        let shares = parameters()
+            .filter(|(parameter, _)| parameter.domain == Domain::Share)
+            .filter_map(|(_, fixed)| *fixed);
+        if shares.sum::<f64>() > 1.0 + 1e-9 {
+            return Err(Error::invalid_argument("the fixed shares sum to more than 1"));
+        }
+        Ok(())
+    }
+
+    fn exact(&self, solution: Solution, sample: &Sample) -> Result<Maximum> {
+        let Solution { values, log_likelihood, covariance } = solution;
+        let value = match log_likelihood {
+            Some(value) => value,
+            None => self.likelihood(sample)?.evaluate(&values, Order::Value).value,
+        };
+        let is_fixed = |index: usize| self.fixed.get(index).is_some_and(Option::is_some);
+        let on_boundary = (0..values.len()).any(|index| {
+            !is_fixed(index) && covariance[(index, index.min(covariance.ncols() - 1))].is_nan()
+        });
+        let evidence = if on_boundary { Evidence::Boundary } else { Evidence::Exact };
+        Ok(Maximum {
+            values,
+            value,
+            covariance,
+            convergence: Convergence { evidence, ..Convergence::default() },
+            trace: Vec::new(),
+        })
+    }
+
+    /// The function that is maximised.
+    pub(crate) fn likelihood<'s>(&self, sample: &'s Sample) -> Result<Likelihood<'s>> {
+        let plain = Likelihood::given(self.family.clone(), sample.view(), &self.fixed)?;
+        Ok(self
+            .penalties
+            .iter()
+            .fold(plain, |likelihood, (_, program)| likelihood.plus(program.clone())))
+    }
+
+    /// Whether a family's own knowledge of its profiles applies to a fit of this sample.
+    pub(crate) fn is_plain(&self, sample: &Sample) -> bool {
+        sample.is_complete() && self.penalties.is_empty() && self.fixed.iter().all(Option::is_none)
+    }
+
+    fn climb(&self, sample: &Sample) -> Result<(Maximum, f64)> {
+        let likelihood = self.likelihood(sample)?;
+        let own =
+            self.starts.is_empty().then(|| self.family.starts(&likelihood.sketch(&self.fixed)));
+        if self.fixed.is_empty() || self.fixed.contains(&None) {
+            likelihood.prepare()?;
+        }
+        let problem = Problem::new(&likelihood, self.family.parameters()).fixing(&self.fixed);
+        match problem.search(own.as_ref().unwrap_or(&self.starts), &self.options)? {
+            // A support that can move clear of every censored row gives a flat top, and no fit.
+            Ok(top)
+                if top.convergence.evidence == Evidence::Boundary
+                    && top.value == 0.0
+                    && likelihood.is_censored_on_one_side()
+                    && self.has_corners() =>
+            {
+                Err(all_censored())
+            }
+            Ok(top) => Ok((top, likelihood.count())),
+            Err(fall) => Err(self.explain(&fall, &likelihood, sample)),
+        }
+    }
+
+    fn has_corners(&self) -> bool {
+        (0..self.family.parameters().len()).any(|parameter| self.family.has_corners(parameter))
+    }
+
+    /// The cause of a failed climb, in terms of the data or the family where they show it.
+    fn explain(&self, fall: &Fall, likelihood: &Likelihood, sample: &Sample) -> Error {
+        let general = fall.failure.error(self.family.parameters(), &fall.values);
+        let own = self.family.downcast::<mle_core::Recorded>().is_some();
+        match fall.failure {
+            Failure::Cancelled | Failure::FellShort { .. } => general,
+            Failure::ImpossibleStart
+                if own || !self.starts.is_empty() || !self.fixed.is_empty() =>
+            {
+                let rows = Distribution::new(&self.family, fall.values.clone())
+                    .and_then(|start| start.ln_densities(sample));
+                let row =
+                    rows.ok().and_then(|rows| rows.iter().position(|value| !value.is_finite()));
+                row.into_iter().fold(general, Error::at_row)
+            }
+            _ if own => general,
+            _ if likelihood.is_censored_on_one_side() => all_censored(),
+            _ => {
+                let spreadless = likelihood.lack_of_spread().filter(|_| self.fixed.is_empty());
+                spreadless
+                    .or_else(|| self.family.explain(&fall.values, &likelihood.sketch(&self.fixed)))
+                    .unwrap_or(general)
+            }
+        }
+    }
+}
+
+fn all_censored() -> Error {
+    Error::no_maximum("every row is censored on the same side, so the likelihood keeps rising as the distribution moves that way")
+        .with_remedy("give at least one observed value, and check which value of the indicator means censored")
+}
