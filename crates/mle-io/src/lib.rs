@@ -15,6 +15,7 @@ pub mod expression;
 pub mod formula;
 pub mod model_file;
 mod names;
+pub mod nonparametric;
 pub mod output;
 pub mod plot;
 pub mod regression;

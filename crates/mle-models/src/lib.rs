@@ -3,6 +3,7 @@
 mod block;
 mod metrics;
 pub mod naive_bayes;
+pub mod nonparametric;
 pub mod regression;
 
 pub use metrics::ClassifierMetrics;

@@ -21,6 +21,7 @@
 //! ```
 
 mod naive_bayes;
+mod nonparametric;
 mod regression;
 
 pub use crate::bench::clock::{Cost, Scored, time, time_command};
@@ -29,7 +30,7 @@ pub use crate::bench::npy::Data;
 use crate::Result;
 
 /// Every area. A new one is a `mod` line above and its `AREA` here.
-pub const AREAS: &[Area] = &[naive_bayes::AREA, regression::AREA];
+pub const AREAS: &[Area] = &[naive_bayes::AREA, nonparametric::AREA, regression::AREA];
 
 /// The benchmarks of one part of the product.
 pub struct Area {

@@ -1,6 +1,6 @@
 //! The fitted model.
 
-use mle_core::{Domain, Error, Parameter, Result};
+use mle_core::{Categorical, Distribution, Domain, Error, Normal, Parameter, Result};
 
 use super::score::Logarithms;
 use super::{Label, NaiveBayes};
@@ -34,8 +34,8 @@ pub struct Feature {
     pub name: String,
     /// For each class, how many cells or words the estimates rest on.
     pub counts: Vec<f64>,
-    /// Its part of the joint log-likelihood.
-    pub log_likelihood: f64,
+    /// Its part of the joint log-likelihood, if that is known.
+    pub log_likelihood: Option<f64>,
     /// Its distribution within each class.
     pub conditional: Conditional,
 }
@@ -64,6 +64,11 @@ pub enum Conditional {
         /// P(word | class), at `word * classes + class`.
         probabilities: Vec<f64>,
     },
+    /// A member of some other family.
+    Family {
+        /// Each class's distribution.
+        distributions: Vec<Distribution>,
+    },
     /// The feature had the same value in every row, so it is ignored.
     Constant {
         /// That value, as it prints.
@@ -74,6 +79,26 @@ pub enum Conditional {
 }
 
 impl Feature {
+    /// Its distribution in the class of this index. A categorical one is over the levels' indices.
+    /// There is none for a block of counts, or for a feature that is ignored.
+    pub fn distribution(&self, class: usize) -> Option<Distribution> {
+        match &self.conditional {
+            Conditional::Gaussian { means, std_devs } => {
+                Normal::new(*means.get(class)?, *std_devs.get(class)?).ok()
+            }
+            Conditional::Categorical { levels, probabilities } => {
+                let own =
+                    probabilities.chunks(self.counts.len()).map(|row| row.get(class).copied());
+                Distribution::new(Categorical::new(levels).ok()?, own.collect::<Option<Vec<_>>>()?)
+                    .ok()
+            }
+            Conditional::Family { distributions } => distributions.get(class).cloned(),
+            Conditional::Multinomial { .. } | Conditional::Constant { .. } | Conditional::Empty => {
+                None
+            }
+        }
+    }
+
     /// Whether it was constant or missing throughout, and so plays no part in prediction.
     pub fn is_ignored(&self) -> bool {
         matches!(self.conditional, Conditional::Constant { .. } | Conditional::Empty)
@@ -112,9 +137,12 @@ impl<L: Label> Classifier<L> {
 
     /// The joint log-likelihood of the fitted rows and their classes. A block of counts is taken as
     /// a sequence of words, and so has no multinomial coefficient.
+    ///
+    /// It is NaN if the fit came from [`Statistics`](super::Statistics) alone, and has a feature
+    /// whose likelihood needs the rows again: a Poisson, binomial or inverse Gaussian one.
     pub fn log_likelihood(&self) -> f64 {
         let classes = self.model.class_counts.iter().zip(&self.logarithms.priors);
-        let features = self.features().iter().map(|feature| feature.log_likelihood);
+        let features = self.features().iter().map(|f| f.log_likelihood.unwrap_or(f64::NAN));
         classes.map(|(count, ln_prior)| count * ln_prior).chain(features).sum()
     }
 

@@ -7,7 +7,7 @@
 
 use std::fmt::Display;
 
-use mle_core::text::{list, sentence};
+use mle_core::text::{Number, list, sentence};
 use mle_core::vector::{Lanes, WIDTH};
 use mle_core::{Error, Result};
 
@@ -52,6 +52,16 @@ impl<'a> Scorer<'a> {
                 if values[index].is_infinite() {
                     return Err(infinite_cell(name, values[index], index));
                 }
+                continue;
+            }
+            if let Term::Family { values, distributions } = term {
+                let (x, family) = (values[index], distributions[0].family());
+                if !(x.is_nan() || family.support().contains(x)) {
+                    let (x, kind, support) = (Number(x), family.name(), family.support());
+                    let cause = format!("`{name}` is {x}, but each value of `{kind}` is {support}");
+                    return Err(Error::invalid_data(cause).at_row(index));
+                }
+                term.add_family(index..index + 1, scores)?;
                 continue;
             }
             for (at, scores) in scores.chunks_mut(WIDTH).enumerate() {

@@ -4,9 +4,10 @@ use std::f64::consts::TAU;
 
 use mle_core::text::Number;
 use mle_core::vector::sums;
-use mle_core::{Error, Moments, Result, vectorize};
+use mle_core::{Bernoulli, Error, Estimator, Moments, Result, Sample, vectorize};
 
 use super::classifier::{Classifier, Conditional, Feature, Model};
+use super::features::about;
 use super::tally::Sums;
 use super::{Label, NaiveBayes, Statistics};
 
@@ -17,7 +18,7 @@ impl NaiveBayes {
     /// The classifier that some statistics give.
     ///
     /// # Errors
-    /// - `NoMaximum` if a Gaussian feature has no variance in a class.
+    /// - `NoMaximum` if a Gaussian feature has no variance in a class, or a family no maximum there.
     /// - `NotIdentified` if a feature is missing throughout a class.
     /// - `InvalidData` for fewer than two classes, or numbers too large or small to square.
     /// - `InvalidArgument` for an option out of range.
@@ -51,21 +52,25 @@ struct Estimation<'a> {
     name: String,
 }
 
-/// A feature's distributions, and the log-likelihood of its cells under them.
-type Fitted = (Conditional, f64);
+/// A feature's distributions, and the log-likelihood of its cells under them if that is known.
+type Fitted = (Conditional, Option<f64>);
 
 impl Estimation<'_> {
     fn feature(self, levels: Option<Vec<String>>, sums: Sums) -> Result<Feature> {
         let counts = match &sums {
             Sums::Gaussian(moments) => moments.iter().map(|moments| moments.count).collect(),
             Sums::Table(table) => class_totals(table, self.classes.len()),
+            Sums::Family(all) => {
+                all.iter().map(|own| own.as_ref().map_or(0.0, Estimator::count)).collect()
+            }
         };
         let (conditional, log_likelihood) = match (sums, levels) {
-            _ if counts.iter().all(|&count| count == 0.0) => (Conditional::Empty, 0.0),
+            _ if counts.iter().all(|&count| count == 0.0) => (Conditional::Empty, Some(0.0)),
             (_, Some(mut levels)) if levels.len() == 1 => {
-                (Conditional::Constant { value: levels.swap_remove(0) }, 0.0)
+                (Conditional::Constant { value: levels.swap_remove(0) }, Some(0.0))
             }
             (Sums::Table(table), levels) => self.table(&table, &counts, levels)?,
+            (Sums::Family(estimators), _) => self.family(estimators)?,
             (Sums::Gaussian(moments), _) => match self.constant(&moments)? {
                 Some(constant) => constant,
                 None => self.gaussian(&moments)?,
@@ -103,7 +108,7 @@ impl Estimation<'_> {
             Some(levels) => Conditional::Categorical { levels, probabilities },
             None => Conditional::Multinomial { probabilities },
         };
-        Ok((conditional, log_likelihood))
+        Ok((conditional, Some(log_likelihood)))
     }
 
     /// The fit of numbers that are all equal, if they are.
@@ -120,8 +125,7 @@ impl Estimation<'_> {
         if present().any(underflows) {
             return Err(self.out_of_range("small"));
         }
-        let value = || Number(all.mean).to_string();
-        Ok((all.spread == 0.0).then(|| (Conditional::Constant { value: value() }, 0.0)))
+        Ok((all.spread == 0.0).then(|| constant(all.mean)))
     }
 
     fn gaussian(&self, moments: &[Moments]) -> Result<Fitted> {
@@ -141,7 +145,38 @@ impl Estimation<'_> {
             std_devs.push(variance.sqrt());
         }
         let means = moments.iter().map(|class| class.mean).collect();
-        Ok((Conditional::Gaussian { means, std_devs }, log_likelihood))
+        Ok((Conditional::Gaussian { means, std_devs }, Some(log_likelihood)))
+    }
+
+    fn family(&self, estimators: Vec<Option<Estimator>>) -> Result<Fitted> {
+        let mut ends =
+            estimators.iter().flatten().flat_map(|e| [e.statistics().min, e.statistics().max]);
+        if let Some(first) = ends.next().filter(|&first| ends.all(|end| end == first)) {
+            return Ok(constant(first));
+        }
+        let (mut distributions, mut log_likelihood) = (Vec::new(), Some(0.0));
+        for (class, estimator) in estimators.into_iter().enumerate() {
+            let absent = || self.absent(class).with_remedy("leave the feature out");
+            let subject = format!("`{}` in class `{}`", self.name, self.classes[class]);
+            let mut estimator = estimator.ok_or_else(absent)?;
+            let mut own =
+                estimator.solution().map_err(|error| about(&subject, &error))?.log_likelihood;
+            if self.options.smoothing > 0.0
+                && estimator.estimate()?.family().downcast::<Bernoulli>().is_some()
+            {
+                let (n, share) = (estimator.count(), estimator.estimate()?.mean());
+                let counted = |counts: [f64; 2]| Sample::new(&[0.0, 1.0]).weighted(counts.to_vec());
+                estimator.update(counted([self.options.smoothing; 2]))?;
+                own = Some(
+                    estimator
+                        .estimate()?
+                        .log_likelihood(counted([n * (1.0 - share), n * share]))?,
+                );
+            }
+            distributions.push(estimator.estimate()?);
+            log_likelihood = log_likelihood.zip(own).map(|(sum, own)| sum + own);
+        }
+        Ok((Conditional::Family { distributions }, log_likelihood))
     }
 
     fn no_variance(&self, class: &str, own: &Moments, pooled: f64) -> Error {
@@ -172,6 +207,10 @@ impl Estimation<'_> {
         let cause = format!("the sums of `{}` are too {size} for floating point", self.name);
         Error::invalid_data(cause).with_remedy("give it, or the frequencies, in other units")
     }
+}
+
+fn constant(value: f64) -> Fitted {
+    (Conditional::Constant { value: Number(value).to_string() }, Some(0.0))
 }
 
 /// Each class's sum over the rows of a table.

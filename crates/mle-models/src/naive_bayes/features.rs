@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use mle_core::text::Number;
-use mle_core::{Error, Result};
+use mle_core::{AnyFamily, Error, Normal, Result};
 
 use super::labels::{Label, Labels, check_distinct};
 
@@ -21,6 +21,7 @@ pub(super) enum Column<'a> {
     Gaussian(Cow<'a, [f64]>),
     Categorical(Labels<'a>),
     Counts(SparseCounts<'a>),
+    Family { family: AnyFamily, known: Vec<f64>, values: Cow<'a, [f64]> },
 }
 
 impl<'a> Features<'a> {
@@ -44,6 +45,32 @@ impl<'a> Features<'a> {
     /// Adds a block of counts that is multinomial within each class, such as a text's words.
     pub fn counts(self, name: impl Into<String>, counts: SparseCounts<'a>) -> Self {
         self.with(name, Column::Counts(counts))
+    }
+
+    /// Adds numbers that follow any family with a closed form within each class, such as
+    /// `mle_core::Poisson`. NaN is a missing cell.
+    pub fn family(
+        self,
+        name: impl Into<String>,
+        family: impl Into<AnyFamily>,
+        values: impl Into<Cow<'a, [f64]>>,
+    ) -> Self {
+        self.family_knowing(name, family, &[], values)
+    }
+
+    /// The same for a family with parameters that are never estimated: the binomial's trials.
+    pub fn family_knowing(
+        self,
+        name: impl Into<String>,
+        family: impl Into<AnyFamily>,
+        known: &[f64],
+        values: impl Into<Cow<'a, [f64]>>,
+    ) -> Self {
+        let family = family.into();
+        if family.downcast::<Normal>().is_some() {
+            return self.gaussian(name, values);
+        }
+        self.with(name, Column::Family { family, known: known.to_vec(), values: values.into() })
     }
 
     fn with(mut self, name: impl Into<String>, column: Column<'a>) -> Self {
@@ -79,7 +106,7 @@ impl<'a> Features<'a> {
 impl Column<'_> {
     fn rows(&self) -> usize {
         match self {
-            Self::Gaussian(values) => values.len(),
+            Self::Gaussian(values) | Self::Family { values, .. } => values.len(),
             Self::Categorical(labels) => labels.codes.len(),
             Self::Counts(block) => block.rows(),
         }
@@ -89,6 +116,7 @@ impl Column<'_> {
     pub(super) fn width(&self) -> usize {
         match self {
             Self::Gaussian(_) => 2,
+            Self::Family { family, .. } => family.parameters().len(),
             Self::Categorical(labels) => labels.levels.len(),
             Self::Counts(block) => block.width,
         }
@@ -153,6 +181,12 @@ impl<'a> SparseCounts<'a> {
         let words = self.columns[cells.clone()].iter().map(|&word| word as usize);
         words.zip(self.counts[cells].iter().copied())
     }
+}
+
+/// The same error, with the name of the feature that it is about.
+pub(super) fn about(subject: &str, error: &Error) -> Error {
+    let named = Error::new(error.kind(), format!("{subject}: {}", error.cause()));
+    error.remedy().into_iter().fold(named, Error::with_remedy)
 }
 
 pub(super) fn infinite_cell(name: &str, value: f64, row: usize) -> Error {

@@ -41,6 +41,9 @@ pub use labels::{Label, Labels};
 pub use predict::{Predictions, UnseenLevel};
 pub use statistics::Statistics;
 
+use features::Column;
+use tally::Rows;
+
 /// The options of a naive Bayes fit. By default the estimates are the exact MLEs.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -55,7 +58,8 @@ impl NaiveBayes {
         Self::default()
     }
 
-    /// Adds `alpha` to the count of each level or word in each class. The priors stay as they are.
+    /// Adds `alpha` to the count of each level, word or Bernoulli outcome in each class. The priors
+    /// stay as they are.
     pub fn smoothing(self, alpha: f64) -> Self {
         Self { smoothing: alpha, ..self }
     }
@@ -71,7 +75,7 @@ impl NaiveBayes {
     /// # Errors
     /// Those of [`Statistics::of`] and of [`Self::estimate`].
     pub fn fit<L: Label>(&self, features: &Features, classes: &Labels<L>) -> Result<Classifier<L>> {
-        self.estimate(Statistics::of(features, classes, None)?)
+        self.fit_rows(features, classes, None)
     }
 
     /// Fits rows that each occurred as often as their frequency says. A row of frequency 0 is
@@ -85,7 +89,27 @@ impl NaiveBayes {
         classes: &Labels<L>,
         frequencies: &[f64],
     ) -> Result<Classifier<L>> {
-        self.estimate(Statistics::of(features, classes, Some(frequencies))?)
+        self.fit_rows(features, classes, Some(frequencies))
+    }
+
+    fn fit_rows<L: Label>(
+        &self,
+        features: &Features,
+        classes: &Labels<L>,
+        frequencies: Option<&[f64]>,
+    ) -> Result<Classifier<L>> {
+        let mut classifier = self.estimate(Statistics::of(features, classes, frequencies)?)?;
+        for (feature, column) in classifier.model.features.iter_mut().zip(&features.columns) {
+            if let (None, Conditional::Family { distributions }, Column::Family { values, .. }) =
+                (feature.log_likelihood, &feature.conditional, column)
+            {
+                let fitted = labels::positions(&classes.levels, &classifier.classes);
+                let of_class: Vec<_> = fitted.iter().map(|at| distributions.get((*at)?)).collect();
+                let rows = Rows { classes: fitted.len(), codes: &classes.codes, frequencies };
+                feature.log_likelihood = Some(rows.log_likelihood(values, &of_class)?);
+            }
+        }
+        Ok(classifier)
     }
 
     fn check(&self) -> Result<()> {

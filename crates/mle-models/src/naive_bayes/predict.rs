@@ -37,7 +37,7 @@ impl<L: Label> Classifier<L> {
     ///
     /// # Errors
     /// `InvalidData` if a feature is absent or of another kind, the columns differ in length, or a
-    /// cell is infinite.
+    /// cell is infinite or outside its family's support.
     pub fn predict<'a>(&'a self, features: &'a Features<'a>) -> Result<Predictions<'a, L>> {
         let scorer = Scorer::new(&self.model, &self.logarithms, features, features.rows(None)?)?;
         Ok(Predictions { classes: &self.classes, probabilities: scorer.probabilities()?, scorer })

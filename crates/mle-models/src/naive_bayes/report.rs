@@ -3,6 +3,7 @@
 use std::fmt;
 
 use mle_core::text::{Number, list, printable, sentence};
+use mle_core::{Bernoulli, Domain};
 use mle_optim::{Convergence, Estimate, Summary, aligned};
 
 use super::{Classifier, Conditional, Feature, Label};
@@ -52,6 +53,17 @@ impl Feature {
                 let rows = probabilities.chunks(classes).enumerate();
                 Box::new(rows.map(move |(word, row)| shares(&word, row)))
             }
+            Conditional::Family { distributions } => {
+                let parameters = distributions[0].family().parameters().iter().enumerate();
+                let values =
+                    |at: usize| distributions.iter().map(|d| (d.values()[at], 0.0)).collect();
+                Box::new(
+                    parameters
+                        .map(|(at, p)| line(&p.name, values(at)))
+                        .collect::<Vec<_>>()
+                        .into_iter(),
+                )
+            }
             Conditional::Constant { .. } | Conditional::Empty => Box::new(std::iter::empty()),
         }
     }
@@ -64,6 +76,21 @@ impl Feature {
         }
     }
 
+    fn is_bernoulli(&self) -> bool {
+        matches!(&self.conditional, Conditional::Family { distributions }
+            if distributions[0].family().downcast::<Bernoulli>().is_some())
+    }
+
+    /// How many parameters it estimates freely in each class.
+    fn free_parameters(&self) -> usize {
+        let Conditional::Family { distributions } = &self.conditional else {
+            return self.line_count() - usize::from(self.table().is_some());
+        };
+        let parameters = distributions[0].family().parameters();
+        let count = |domain| parameters.iter().filter(|p| p.domain == domain).count();
+        parameters.len() - count(Domain::Whole) - count(Domain::Share).min(1)
+    }
+
     fn line_count(&self) -> usize {
         self.table().map_or_else(|| self.lines().count(), |table| table.len() / self.counts.len())
     }
@@ -72,7 +99,7 @@ impl Feature {
 impl<L: Label> Classifier<L> {
     /// Every estimate by name: `prior[CLASS]`, `mean[COL|CLASS]`, `std_dev[COL|CLASS]` and
     /// `p[COL=LEVEL|CLASS]`. There is no covariance matrix, and no standard error for an estimate
-    /// that was smoothed or shrunk, or that is 0 or 1.
+    /// that was smoothed or shrunk, that is 0 or 1, or that belongs to another family.
     pub fn summary(&self) -> Summary {
         let estimate = |name: String, value: f64, variance: f64| Estimate {
             std_error: (variance > 0.0).then(|| variance.sqrt()),
@@ -105,13 +132,13 @@ impl<L: Label> Classifier<L> {
     /// The summary without its parameters, of which there may be millions.
     fn outline(&self) -> Summary {
         let (classes, options) = (self.classes.len(), self.options());
-        let free =
-            |feature: &Feature| feature.line_count() - usize::from(feature.table().is_some());
-        let free = classes * self.features().iter().map(free).sum::<usize>()
+        let free = classes * self.features().iter().map(Feature::free_parameters).sum::<usize>()
             + if self.model.priors.is_some() { 0 } else { classes - 1 };
         let any = |test: fn(&Feature) -> bool| self.features().iter().any(test);
         let mut penalties = Vec::new();
-        if options.smoothing > 0.0 && any(|feature| feature.table().is_some()) {
+        if options.smoothing > 0.0
+            && any(|feature| feature.table().is_some() || feature.is_bernoulli())
+        {
             penalties.push(format!("smoothing of {}", Number(options.smoothing)));
         }
         if options.shrinkage > 0.0 && any(|f| matches!(f.conditional, Conditional::Gaussian { .. }))
@@ -187,8 +214,11 @@ impl<L: Label> fmt::Display for Classifier<L> {
         for line in self.features().iter().flat_map(Feature::lines).take(MOST_LINES) {
             let cells = line.values.iter().map(|&(value, variance)| {
                 // A mean that is far from 0 keeps the digits in which the classes can differ.
-                let ratio =
-                    if line.parameter == "mean" { value.abs() / variance.sqrt() } else { 1.0 };
+                let ratio = if line.parameter == "mean" && variance > 0.0 {
+                    value.abs() / variance.sqrt()
+                } else {
+                    1.0
+                };
                 let digits = (ratio.log10().ceil() + 2.0).clamp(4.0, 15.0) as usize;
                 format!("{:.digits$}", Number(value))
             });

@@ -62,6 +62,9 @@ fn fits(feature: &Feature, classes: usize) -> bool {
                 && are_shares(probabilities, classes)
         }
         Conditional::Multinomial { probabilities } => are_shares(probabilities, classes),
+        Conditional::Family { distributions: all } => {
+            all.len() == classes && all.iter().all(|own| own.family() == all[0].family())
+        }
         Conditional::Constant { .. } | Conditional::Empty => true,
     };
     distributions && are_in(&feature.counts, classes, Domain::NON_NEGATIVE)

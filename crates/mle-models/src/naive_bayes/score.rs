@@ -4,7 +4,7 @@ use std::f64::consts::FRAC_1_SQRT_2;
 use std::ops::Range;
 
 use mle_core::vector::{Lanes, WIDTH, add};
-use mle_core::{Error, Result, vectorize};
+use mle_core::{Distribution, Error, Result, vectorize};
 
 use super::classifier::{Conditional, Model};
 use super::features::{Column, Features, SparseCounts};
@@ -37,7 +37,7 @@ impl Logarithms {
             }
             Conditional::Categorical { probabilities, .. }
             | Conditional::Multinomial { probabilities } => ln_table(probabilities, classes),
-            Conditional::Constant { .. } | Conditional::Empty => Vec::new(),
+            _ => Vec::new(),
         };
         Self {
             priors: model.priors().into_iter().map(f64::ln).collect(),
@@ -78,6 +78,10 @@ pub(super) enum Term<'a> {
     Words {
         block: &'a SparseCounts<'a>,
         table: &'a [f64],
+    },
+    Family {
+        values: &'a [f64],
+        distributions: &'a [Distribution],
     },
 }
 
@@ -155,10 +159,13 @@ impl<'a> Scorer<'a> {
                 }
             }
             for (_, term) in &self.terms {
-                term.add_density(lanes, block.clone(), columns);
+                term.add_gaussian(lanes, block.clone(), columns);
             }
-            row_maxima(columns.chunks_exact(rows), peaks);
         });
+        for (_, term) in &self.terms {
+            term.add_family(block.clone(), columns)?;
+        }
+        vectorize!(|_| row_maxima(columns.chunks_exact(rows), peaks));
         for (at, peak) in peaks.iter_mut().enumerate() {
             if *peak < LOWEST_SAFE_SCORE && wanted(block.start + at) {
                 let careful = self.row(block.start + at)?.scores();
@@ -184,9 +191,14 @@ impl<'a> Term<'a> {
     ) -> Result<Option<Self>, String> {
         Ok(Some(match (conditional, column) {
             (Conditional::Constant { .. } | Conditional::Empty, _) => return Ok(None),
-            (Conditional::Gaussian { means, std_devs }, Some(Column::Gaussian(values))) => {
-                Self::Gaussian { values, means, std_devs, constants: table }
-            }
+            (
+                Conditional::Gaussian { means, std_devs },
+                Some(Column::Gaussian(values) | Column::Family { values, .. }),
+            ) => Self::Gaussian { values, means, std_devs, constants: table },
+            (
+                Conditional::Family { distributions },
+                Some(Column::Gaussian(values) | Column::Family { values, .. }),
+            ) => Self::Family { values, distributions },
             (Conditional::Categorical { levels: known, .. }, Some(Column::Categorical(labels))) => {
                 let rows = positions(&labels.levels, known).into_iter().chain([None]);
                 let starts = rows.map(|row| row.unwrap_or(known.len()) * classes).collect();
@@ -197,7 +209,9 @@ impl<'a> Term<'a> {
             {
                 Self::Words { block, table }
             }
-            (Conditional::Gaussian { .. }, _) => return Err("a column of numbers".into()),
+            (Conditional::Gaussian { .. } | Conditional::Family { .. }, _) => {
+                return Err("a column of numbers".into());
+            }
             (Conditional::Categorical { .. }, _) => return Err("a column of labels".into()),
             (Conditional::Multinomial { probabilities }, _) => {
                 return Err(format!("counts of {} words", probabilities.len() / classes));
@@ -236,13 +250,31 @@ impl<'a> Term<'a> {
                     *sums = total;
                 }
             }
-            Self::Gaussian { .. } => {}
+            Self::Gaussian { .. } | Self::Family { .. } => {}
         }
     }
 
-    /// Adds a density's logarithms to each class's column.
+    /// Adds a family's log-densities to each class's column. Outside its support they are −∞.
+    pub(super) fn add_family(&self, rows: Range<usize>, columns: &mut [f64]) -> Result<()> {
+        let Self::Family { values, distributions } = self else { return Ok(()) };
+        let (values, support) = (&values[rows], distributions[0].family().support());
+        let inside: Vec<bool> = values.iter().map(|&x| support.contains(x)).collect();
+        let valid: Vec<f64> = values.iter().zip(&inside).filter(|x| *x.1).map(|x| *x.0).collect();
+        for (column, distribution) in columns.chunks_exact_mut(values.len()).zip(*distributions) {
+            let found =
+                if valid.is_empty() { Vec::new() } else { distribution.ln_densities(&valid)? };
+            let mut found = found.into_iter();
+            for ((score, x), &inside) in column.iter_mut().zip(values).zip(&inside) {
+                let otherwise = if x.is_nan() { 0.0 } else { f64::NEG_INFINITY };
+                *score += inside.then(|| found.next()).flatten().unwrap_or(otherwise);
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds a Gaussian's log-densities to each class's column.
     #[inline(always)]
-    fn add_density(&self, lanes: Lanes, rows: Range<usize>, columns: &mut [f64]) {
+    fn add_gaussian(&self, lanes: Lanes, rows: Range<usize>, columns: &mut [f64]) {
         let Self::Gaussian { values, means, constants, .. } = self else { return };
         let classes = means.iter().zip(constants.as_chunks().0);
         for (column, (mean, &[slope, height])) in columns.chunks_exact_mut(rows.len()).zip(classes)

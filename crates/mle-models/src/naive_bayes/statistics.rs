@@ -34,8 +34,8 @@ impl<L: Label> Statistics<L> {
     /// The statistics of one batch of rows. A row whose class is missing does not count.
     ///
     /// # Errors
-    /// `InvalidData` for no classes, columns of unequal length, an infinite cell, a negative
-    /// frequency, or more than 4,096 classes, 100,000 levels in a feature or 2²⁷ parameters.
+    /// `InvalidData` for no classes, columns of unequal length, a cell outside its support, a
+    /// negative frequency, or more than 4,096 classes, 100,000 levels in a feature or 2²⁷ parameters.
     pub fn of(
         features: &Features,
         classes: &Labels<L>,
@@ -120,6 +120,7 @@ impl<L: Label> Statistics<L> {
         let (sources, width) = (positions(classes, &self.classes), self.classes.len());
         let sums = |(index, sums): (usize, &Sums)| match sums {
             Sums::Gaussian(moments) => Sums::Gaussian(pick(moments, &sources).collect()),
+            Sums::Family(estimators) => Sums::Family(pick(estimators, &sources).collect()),
             Sums::Table(counts) => {
                 let rows = match (&levels[index], &self.levels[index]) {
                     (Some(new), Some(old)) => positions(new, old),
@@ -143,6 +144,7 @@ impl<L: Label> Statistics<L> {
             (Some(levels), Sums::Table(counts)) => counts.len() == levels.len() * classes,
             (None, Sums::Table(counts)) => counts.len().is_multiple_of(classes),
             (None, Sums::Gaussian(moments)) => moments.len() == classes,
+            (None, Sums::Family(estimators)) => estimators.len() == classes,
             _ => false,
         };
         let lengths = [self.tally.class_counts.len(), self.levels.len(), self.tally.features.len()];

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use mle_core::{Error, Moments, Result, chunks};
+use mle_core::{Distribution, Error, Estimator, Moments, Result, Sample, chunks};
 
-use super::features::{Column, Features, infinite_cell};
+use super::features::{Column, Features, about, infinite_cell};
 
 /// Rows whose cells stay in the cache while they are sorted by class.
 const BLOCK_ROWS: usize = 2048;
@@ -31,6 +31,8 @@ pub(super) enum Sums {
     Gaussian(Vec<Moments>),
     /// For each level or word, its count in each class.
     Table(Vec<f64>),
+    /// For each class, an estimator once it has had rows.
+    Family(Vec<Option<Estimator>>),
 }
 
 /// Each row's class and frequency.
@@ -42,6 +44,28 @@ pub(super) struct Rows<'a> {
 }
 
 impl Rows<'_> {
+    fn block_size(&self) -> usize {
+        BLOCK_ROWS.max(64 * self.classes)
+    }
+
+    /// The log-likelihood of a column, given the distribution of each class that has rows.
+    pub(super) fn log_likelihood(
+        self,
+        values: &[f64],
+        of_class: &[Option<&Distribution>],
+    ) -> Result<f64> {
+        let of_block = |range| {
+            let mut block = Block::default();
+            block.load(self, range, &mut []);
+            gather(&values[block.range.clone()], &block.order, &mut block.values);
+            let both = |(class, distribution): (usize, &Option<&Distribution>)| {
+                Some(distribution.as_ref()?.log_likelihood(block.present(class)?))
+            };
+            of_class.iter().enumerate().filter_map(both).sum::<Result<f64>>()
+        };
+        chunks::reduce(values.len(), 4 * self.block_size(), of_block, |a, b| Ok(a? + b?))
+    }
+
     /// A row's frequency, which is 0 if its class is missing.
     #[inline(always)]
     pub(super) fn weight(&self, row: usize) -> f64 {
@@ -71,13 +95,14 @@ impl Tally {
     fn of_chunk(features: &Features, rows: Rows, chunk: Range<usize>) -> Result<Self> {
         let empty = |column: &Column| match column {
             Column::Gaussian(_) => Sums::Gaussian(vec![Moments::default(); rows.classes]),
+            Column::Family { .. } => Sums::Family(vec![None; rows.classes]),
             _ => Sums::Table(vec![0.0; column.width() * rows.classes]),
         };
         let mut tally = Self {
             class_counts: vec![0.0; rows.classes],
             features: features.columns.iter().map(empty).collect(),
         };
-        let (mut block, size) = (Block::default(), BLOCK_ROWS.max(64 * rows.classes));
+        let (mut block, size) = (Block::default(), rows.block_size());
         for start in chunk.clone().step_by(size) {
             block.load(rows, start..chunk.end.min(start + size), &mut tally.class_counts);
             for (index, sums) in tally.features.iter_mut().enumerate() {
@@ -100,6 +125,15 @@ impl Tally {
                 }
                 (Sums::Table(counts), Sums::Table(more)) if counts.len() == more.len() => {
                     add(counts, more);
+                }
+                (Sums::Family(estimators), Sums::Family(more)) => {
+                    for pair in estimators.iter_mut().zip(more) {
+                        match pair {
+                            (Some(estimator), Some(more)) => estimator.merge(more)?,
+                            (empty @ None, more) => empty.clone_from(more),
+                            (Some(_), None) => {}
+                        }
+                    }
                 }
                 _ => return Err(different_features()),
             }
@@ -208,9 +242,28 @@ impl Block {
                     *moments = moments.merged(self.moments(name, class)?);
                 }
             }
+            (Column::Family { family, known, values }, Sums::Family(estimators)) => {
+                gather(&values[range], &self.order, &mut self.values);
+                let empty = Estimator::knowing(family, known)?;
+                for (class, estimator) in estimators.iter_mut().enumerate() {
+                    let Some(cells) = self.present(class) else { continue };
+                    estimator.get_or_insert_with(|| empty.clone()).update(cells).map_err(
+                        |error| {
+                            let row =
+                                error.row().map(|at| self.row_at(self.span(class).start + at));
+                            row.into_iter().fold(about(&format!("`{name}`"), &error), Error::at_row)
+                        },
+                    )?;
+                }
+            }
             _ => return Err(different_features()),
         }
         Ok(())
+    }
+
+    /// The row at a place in `order`.
+    fn row_at(&self, place: usize) -> usize {
+        self.range.start + self.order[place] as usize
     }
 
     /// Where a class's rows lie in `order`.
@@ -227,16 +280,26 @@ impl Block {
             return Ok(moments);
         }
         if let Some(at) = span.clone().find(|&at| self.values[at].is_infinite()) {
-            let row = self.range.start + self.order[at] as usize;
-            return Err(infinite_cell(name, self.values[at], row));
+            return Err(infinite_cell(name, self.values[at], self.row_at(at)));
         }
-        Ok(Moments::of(&self.values[span], Some(&self.present_weights(class))))
+        let moments = |cells: Sample| Moments::of(cells.values(), cells.weights());
+        Ok(self.present(class).map(moments).unwrap_or_default())
     }
 
-    /// The frequencies of one class's cells, with 0 for a missing cell.
-    fn present_weights(&self, class: usize) -> Vec<f64> {
-        let weight = |at: usize| self.weights.get(at).copied().unwrap_or(1.0);
-        self.span(class).map(|at| if self.values[at].is_nan() { 0.0 } else { weight(at) }).collect()
+    /// One class's cells, in which the missing ones weigh 0, unless there are no others.
+    fn present(&self, class: usize) -> Option<Sample<'_>> {
+        let (values, weights) =
+            (&self.values[self.span(class)], self.weights.get(self.span(class)));
+        let missing = values.iter().filter(|x| x.is_nan()).count();
+        let weight =
+            |at: usize| if values[at].is_nan() { 0.0 } else { weights.map_or(1.0, |w| w[at]) };
+        match (missing, weights) {
+            _ if missing == values.len() => None,
+            (0, None) => Some(Sample::new(values)),
+            _ => Some(
+                Sample::new(values).weighted((0..values.len()).map(weight).collect::<Vec<_>>()),
+            ),
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 //! Naive Bayes, and the metrics that judge any classifier.
 
+mod families;
 mod metrics;
 mod naive_bayes;
 mod prediction;

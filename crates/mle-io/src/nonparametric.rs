@@ -1,0 +1,142 @@
+//! Estimates without a family, as model files hold them and as figures show them.
+
+use mle_core::text::Number;
+use mle_core::{Result, Sample, chunks};
+use mle_models::nonparametric::{Empirical, EmpiricalMethod, Histogram, KernelDensity};
+use serde::{Deserialize, Serialize};
+
+use crate::plot::{Color, Figure, Panel, Series};
+
+/// Smaller steps of a CDF than this are drawn together.
+const LEAST_RISE: f64 = 2e-4;
+/// The places at which a kernel density is drawn.
+const CURVE_POINTS: u32 = 1200;
+
+/// An estimate of one column's distribution.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SavedNonparametric {
+    /// The column's name.
+    pub column: String,
+    /// The estimate.
+    pub estimate: Nonparametric,
+}
+
+/// Any of the estimates that assume no family.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Nonparametric {
+    /// Counts in bins.
+    Histogram(Histogram),
+    /// A CDF in steps.
+    Empirical(Empirical),
+    /// A kernel density.
+    Kernel(KernelDensity),
+}
+
+impl Nonparametric {
+    /// The CDF at each value. NaN gives NaN.
+    pub fn cdfs(&self, values: &[f64]) -> Vec<f64> {
+        let mut out = values.to_vec();
+        let cdf = |x| match self {
+            Self::Histogram(histogram) => histogram.cdf(x),
+            Self::Empirical(empirical) => empirical.cdf(x),
+            Self::Kernel(kernel) => kernel.cdf(x),
+        };
+        chunks::fill(&mut out, 4096, |_, piece| piece.iter_mut().for_each(|x| *x = cdf(*x)));
+        out
+    }
+
+    /// The log-density at each value. A CDF in steps has none.
+    pub fn ln_densities(&self, values: &[f64]) -> Option<Vec<f64>> {
+        match self {
+            Self::Histogram(bins) => Some(values.iter().map(|&x| bins.density(x).ln()).collect()),
+            Self::Empirical(_) => None,
+            Self::Kernel(kernel) => Some(kernel.ln_densities(values)),
+        }
+    }
+
+    /// The value below which this share of the mass lies, unless censoring hides it.
+    pub fn quantile(&self, p: f64) -> Option<f64> {
+        match self {
+            Self::Histogram(histogram) => Some(histogram.quantile(p)),
+            Self::Empirical(empirical) => empirical.quantile(p),
+            Self::Kernel(kernel) => Some(kernel.quantile(p)),
+        }
+    }
+
+    /// Draws the estimate for the column of this name. A kernel density stands on its histogram.
+    ///
+    /// # Errors
+    /// Those of [`Histogram::new`].
+    pub fn figure(&self, column: &str) -> Result<Figure> {
+        Ok(match self {
+            Self::Histogram(histogram) => {
+                let (panel, subtitle) = bars(histogram, Color::nth(0));
+                let figure = Figure::new(format!("Histogram of {column}")).subtitle(subtitle);
+                figure.with(panel.axes(column, "density"))
+            }
+            Self::Empirical(empirical) => cdf_figure(empirical, column),
+            Self::Kernel(kernel) => kernel_figure(kernel, column)?,
+        })
+    }
+}
+
+/// The bulk of a histogram, and words for the rows that it shows.
+fn bars(histogram: &Histogram, color: Color) -> (Panel, String) {
+    let (from, to) = histogram.bulk();
+    let (shown, far): (Vec<_>, Vec<_>) =
+        histogram.bins().partition(|bin| from <= bin.lower && bin.upper <= to);
+    let mut words = format!("n = {}", Number(histogram.n()));
+    if !far.is_empty() {
+        let count = Number(far.iter().map(|bin| bin.count).sum());
+        words += &format!(", with {count} far outside the picture");
+    }
+    let bars = Series::bars(shown.iter().map(|bin| (bin.lower, bin.upper, bin.density)));
+    (Panel::new("").with(bars.color(color)), words)
+}
+
+fn kernel_figure(kernel: &KernelDensity, column: &str) -> Result<Figure> {
+    let histogram = Histogram::new(Sample::new(kernel.values()).weighted(kernel.frequencies()))?;
+    let ((panel, rows), (from, to)) = (bars(&histogram, Color::GREY), histogram.bulk());
+    let (from, to) = (from - 2.5 * kernel.bandwidth(), to + 2.5 * kernel.bandwidth());
+    let places =
+        (0..=CURVE_POINTS).map(|k| from + (to - from) * f64::from(k) / f64::from(CURVE_POINTS));
+    let curve = Series::line(places.map(|x| (x, kernel.density(x)))).color(Color::nth(0));
+    Ok(Figure::new(format!("Kernel density of {column}"))
+        .subtitle(format!("{rows}; bandwidth {:.3}", Number(kernel.bandwidth())))
+        .with(panel.with(curve).axes(column, "density")))
+}
+
+fn cdf_figure(empirical: &Empirical, column: &str) -> Figure {
+    let (title, is_survival) = match empirical.method() {
+        EmpiricalMethod::Plain => ("Empirical CDF", false),
+        EmpiricalMethod::KaplanMeier => ("Kaplan–Meier survival", true),
+        EmpiricalMethod::Turnbull => ("Turnbull's CDF", false),
+    };
+    let height = |cdf: f64| if is_survival { 1.0 - cdf } else { cdf };
+    // Where the data place a step only within an interval, the line slopes across it.
+    let (mut corners, mut before) = (Vec::new(), (0.0, 0.0, 0.0));
+    let last = empirical.steps().len().saturating_sub(1);
+    for (index, step) in empirical.steps().enumerate() {
+        if step.cdf - before.0 < LEAST_RISE && index != 0 && index != last {
+            continue;
+        }
+        let (low, high) = step.interval(0.95).unwrap_or((step.cdf, step.cdf));
+        corners.extend([(step.start, before), (step.value, (step.cdf, low, high))]);
+        before = (step.cdf, low, high);
+    }
+    corners.push((empirical.last_seen(), before));
+
+    let mut panel = Panel::new("").axes(column, if is_survival { "survival" } else { "CDF" });
+    let mut subtitle = format!("n = {}", Number(empirical.n()));
+    if empirical.method() != EmpiricalMethod::Turnbull {
+        let ends = |&(x, (_, low, high)): &(f64, (f64, f64, f64))| {
+            (x, height(low).min(height(high)), height(low).max(height(high)))
+        };
+        panel = panel.with(Series::band(corners.iter().map(ends)).color(Color::nth(0)));
+        subtitle += ", with pointwise 95% intervals";
+    }
+    let line = Series::line(corners.iter().map(|&(x, (cdf, ..))| (x, height(cdf))));
+    let panel = panel.with(line.color(Color::nth(0))).y_range(0.0, 1.0);
+    Figure::new(format!("{title} of {column}")).subtitle(subtitle).with(panel)
+}

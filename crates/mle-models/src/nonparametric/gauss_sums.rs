@@ -1,0 +1,279 @@
+//! Sums of Gaussian kernels over sorted points, in time that is linear in the points.
+//!
+//! The points are cut into cells no wider than the bandwidth. In units of the bandwidth, with
+//! hₖ(t) = Heₖ(t) exp(−t²/2), a cell's points s (from its centre) add up at t to
+//!
+//!   Σ w exp(−(t − s)²/2) = Σₖ Aₖ hₖ(t),  where Aₖ = Σ w sᵏ / k!.
+//!
+//! As hₖ′ = −hₖ₊₁, all the cells in reach then give one Taylor series about any centre. Where that
+//! could lose digits, or would save no time, the kernels are summed one by one.
+//!
+//! Reference: Greengard and Strain (1991), SIAM Journal on Scientific and Statistical Computing 12(1).
+
+use std::f64::consts::TAU;
+use std::ops::Range;
+
+use mle_core::special::normal_cdf;
+use mle_core::vector::{Lanes, WIDTH, sums, total};
+use mle_core::{chunks, vectorize};
+
+use super::points::Points;
+
+/// Terms of each series. The first one dropped is about 10⁻¹⁵ of its cell's weight.
+const ORDER: usize = 20;
+/// At this many bandwidths, a kernel has fallen to 3 × 10⁻¹⁸ of its peak.
+const REACH: f64 = 9.0;
+/// A series is not trusted for a sum that is a smaller share than this of what it was made from.
+const LEAST_SHARE: f64 = 1e-5;
+/// Summing this many kernels costs as much as forming a series.
+const KERNELS_PER_SERIES: usize = 600;
+/// A cell of fewer points finds its moments again when they are needed, which bounds the memory.
+const FEWEST_KEPT: usize = 4;
+/// Points that are worth a thread.
+const CHUNK_POINTS: usize = 8192;
+/// Points whose sums are taken together.
+const BLOCK_POINTS: usize = 64;
+
+type Series = [f64; ORDER];
+
+/// 1 / k!.
+const INVERSE_FACTORIALS: Series = {
+    let (mut series, mut k) = ([1.0; ORDER], 1);
+    while k < ORDER {
+        series[k] = series[k - 1] / k as f64;
+        k += 1;
+    }
+    series
+};
+
+/// Points cut into cells for one bandwidth.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Cells {
+    pub(super) bandwidth: f64,
+    cells: Vec<Cell>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+struct Cell {
+    points: Range<usize>,
+    centre: f64,
+    moments: Option<Box<Series>>,
+}
+
+impl Cells {
+    pub(super) fn new(points: &Points, bandwidth: f64) -> Self {
+        let values = &points.values;
+        // A cap on the cells' sizes keeps every thread busy when the bandwidth is wide.
+        let most = CHUNK_POINTS.max(values.len() / 256);
+        let (mut cells, mut start) = (Vec::new(), 0);
+        while let Some(&first) = values.get(start) {
+            let ahead = &values[start..values.len().min(start + most)];
+            let end = start + gallop(ahead.len(), |at| ahead[at] - first <= bandwidth);
+            let centre = first.midpoint(values[end - 1]);
+            cells.push(Cell { points: start..end, centre, moments: None });
+            start = end;
+        }
+        let size = (CHUNK_POINTS * cells.len()).div_ceil(values.len());
+        chunks::fill(&mut cells, size, |_, cells| {
+            for cell in cells.iter_mut().filter(|cell| cell.points.len() >= FEWEST_KEPT) {
+                cell.moments = Some(Box::new(cell.moments(points, bandwidth)));
+            }
+        });
+        Self { bandwidth, cells }
+    }
+
+    /// With fᵢ = Σⱼ≠ᵢ wⱼ exp(−zᵢⱼ²/2), the sums Σ sᵢ ln fᵢ and Σ sᵢ d ln fᵢ / d ln h over the
+    /// `scored` weights s.
+    pub(super) fn leave_out(&self, points: &Points, scored: &[f64]) -> [f64; 2] {
+        let add = |a: [f64; 2], b: [f64; 2]| [a[0] + b[0], a[1] + b[1]];
+        let chunk = |chunk: Range<usize>| {
+            let first = |point| self.cells.partition_point(|cell| cell.points.start < point);
+            let cells = first(chunk.start)..first(chunk.end);
+            cells.map(|cell| self.leave_out_cell(points, scored, cell)).fold([0.0; 2], add)
+        };
+        chunks::reduce(scored.len(), CHUNK_POINTS, chunk, add)
+    }
+
+    fn leave_out_cell(&self, points: &Points, scored: &[f64], index: usize) -> [f64; 2] {
+        let Cell { points: own, centre, .. } = &self.cells[index];
+        let near = self.near(*centre, index);
+        let mut result = [0.0; 2];
+        let mut add = |at: usize, [ln_sum, slope]: [f64; 2]| {
+            result = [result[0] + scored[at] * ln_sum, result[1] + scored[at] * slope];
+        };
+        let direct = |at: usize| self.direct(points, points.values[at], at..at + 1);
+        if own.len() * point_count(near) < KERNELS_PER_SERIES {
+            own.clone().filter(|&at| scored[at] > 0.0).for_each(|at| add(at, direct(at)));
+            return result;
+        }
+        let (series, floor) = self.series(points, near, *centre);
+        for start in own.clone().step_by(BLOCK_POINTS) {
+            let block = start..own.end.min(start + BLOCK_POINTS);
+            let mut terms = [[0.0; BLOCK_POINTS]; 2];
+            let ([ln_sums, slopes], scale) = (&mut terms, 1.0 / self.bandwidth);
+            let rows = points.values[block.clone()].iter().zip(&points.weights[block.clone()]);
+            vectorize!(|lanes| {
+                for ((x, weight), (ln_sum, slope)) in rows.zip(ln_sums.iter_mut().zip(slopes)) {
+                    // z² exp(−z²/2) is the kernel plus its second derivative.
+                    let (all, bend) = value_and_bend(lanes, &series, (x - centre) * scale);
+                    let others = if all - weight > floor { all - weight } else { f64::NAN };
+                    (*ln_sum, *slope) = (lanes.ln(others), (all + bend) / others);
+                }
+            });
+            for at in block.filter(|&at| scored[at] > 0.0) {
+                let found = [terms[0][at - start], terms[1][at - start]];
+                add(at, if found[1].is_nan() { direct(at) } else { found });
+            }
+        }
+        result
+    }
+
+    /// ln Σ w exp(−z²/2) at a finite `x`.
+    pub(super) fn ln_sum(&self, points: &Points, x: f64) -> f64 {
+        let near = self.near(x, self.cells.partition_point(|cell| cell.centre < x));
+        if point_count(near) >= KERNELS_PER_SERIES {
+            let ([sum, ..], floor) = self.series(points, near, x);
+            if sum > floor {
+                return sum.ln();
+            }
+        }
+        let at = points.values.partition_point(|&value| value < x);
+        self.direct(points, x, at..at)[0]
+    }
+
+    /// Σ w Φ(z) at `x`, given the running sums of the weights.
+    pub(super) fn weight_below(&self, points: &Points, running: &[f64], x: f64) -> f64 {
+        let near = self.near(x, self.cells.partition_point(|cell| cell.centre < x));
+        let first = near.first().map(|cell| cell.points.start);
+        let first = first.unwrap_or_else(|| points.values.partition_point(|&value| value < x));
+        let part = |cell: &Cell| {
+            let t = (x - cell.centre) / self.bandwidth;
+            let (moments, hermite) = (cell.moments(points, self.bandwidth), hermite::<ORDER>(t));
+            let shift: f64 = moments[1..].iter().zip(hermite).map(|(a, h)| a * h).sum();
+            moments[0] * normal_cdf(t) - shift / TAU.sqrt()
+        };
+        first.checked_sub(1).map_or(0.0, |last| running[last]) + near.iter().map(part).sum::<f64>()
+    }
+
+    /// The cells within reach of a cell centred on `x`, which lies about cell `index`.
+    fn near(&self, x: f64, index: usize) -> &[Cell] {
+        let within =
+            |at: usize| (self.cells[at].centre - x).abs() <= (REACH + 1.0) * self.bandwidth;
+        let before = gallop(index, |back| within(index - 1 - back));
+        let after = gallop(self.cells.len() - index, |ahead| within(index + ahead));
+        &self.cells[index - before..index + after]
+    }
+
+    /// The Taylor series of the cells' sum about `centre`, and the least sum that it gives well.
+    fn series(&self, points: &Points, cells: &[Cell], centre: f64) -> (Series, f64) {
+        let (mut series, mut size) = ([0.0; ORDER], 0.0);
+        for cell in cells {
+            let moments = cell.moments(points, self.bandwidth);
+            let hermite = hermite::<{ 2 * ORDER }>((centre - cell.centre) / self.bandwidth);
+            vectorize!(|lanes| {
+                for (k, &moment) in moments.iter().enumerate() {
+                    series =
+                        std::array::from_fn(|m| lanes.mul_add(moment, hermite[k + m], series[m]));
+                }
+            });
+            // Every |hₖ(t)| is bounded by a multiple of exp(−t²/4), and so is the error.
+            size += moments[0] * hermite[0].sqrt();
+        }
+        let sign = |m: usize| if m.is_multiple_of(2) { 1.0 } else { -1.0 };
+        (std::array::from_fn(|m| series[m] * sign(m) * INVERSE_FACTORIALS[m]), LEAST_SHARE * size)
+    }
+
+    /// ln Σ w exp(−z²/2) at `x`, and the mean z² under those terms, one kernel at a time. The points
+    /// of `gap` are left out, and `x` lies between those before it and those after it.
+    fn direct(&self, points: &Points, x: f64, gap: Range<usize>) -> [f64; 2] {
+        let (before, after) = (&points.values[..gap.start], &points.values[gap.end..]);
+        let neighbours = before.last().into_iter().chain(after.first());
+        let nearest = neighbours.fold(f64::INFINITY, |least, value| least.min((value - x).abs()));
+        // Terms are taken over the nearest one's kernel, so that their sum cannot underflow.
+        let (scale, least) = (1.0 / self.bandwidth, nearest * (1.0 / self.bandwidth));
+        if least * least == f64::INFINITY {
+            return [f64::NEG_INFINITY, f64::INFINITY];
+        }
+        let reach = nearest.max((least * least + REACH * REACH).sqrt() * self.bandwidth);
+        let start = gap.start - gallop(before.len(), |at| x - before[gap.start - 1 - at] <= reach);
+        let end = gap.end + gallop(after.len(), |at| after[at] - x <= reach);
+        let left_out = if gap.is_empty() { f64::NAN } else { x };
+        let [sum, squares] = vectorize!(|lanes| sums(
+            [&points.values[start..end], &points.weights[start..end]],
+            #[inline(always)]
+            |[value, weight]| {
+                let z = (value - x).abs() * scale;
+                let term = weight * lanes.exp(-0.5 * (z - least) * (z + least));
+                if value == left_out { [0.0; 2] } else { [term, term * z * z] }
+            },
+        ));
+        [sum.ln() - 0.5 * least * least, squares / sum]
+    }
+}
+
+impl Cell {
+    /// The Aₖ.
+    fn moments(&self, points: &Points, bandwidth: f64) -> Series {
+        if let Some(moments) = &self.moments {
+            return **moments;
+        }
+        let (values, tail) = points.values[self.points.clone()].as_chunks::<WIDTH>();
+        let (weights, tail_weights) = points.weights[self.points.clone()].as_chunks::<WIDTH>();
+        let (centre, scale) = (self.centre, 1.0 / bandwidth);
+        let last = std::array::from_fn(|lane| tail.get(lane).copied().unwrap_or(centre));
+        let last_weights = std::array::from_fn(|lane| tail_weights.get(lane).map_or(0.0, |w| *w));
+        vectorize!(|_| {
+            let mut partial = [[0.0; WIDTH]; ORDER];
+            for (values, weights) in values.iter().zip(weights).chain([(&last, &last_weights)]) {
+                let offsets: [f64; WIDTH] = std::array::from_fn(|at| (values[at] - centre) * scale);
+                let mut powers = *weights;
+                for partial in &mut partial {
+                    *partial = mle_core::vector::add(*partial, powers);
+                    powers = std::array::from_fn(|lane| powers[lane] * offsets[lane]);
+                }
+            }
+            std::array::from_fn(|k| total(partial[k]) * INVERSE_FACTORIALS[k])
+        })
+    }
+}
+
+fn point_count(cells: &[Cell]) -> usize {
+    cells.first().zip(cells.last()).map_or(0, |(first, last)| last.points.end - first.points.start)
+}
+
+/// h₀(t), h₁(t), ….
+fn hermite<const N: usize>(t: f64) -> [f64; N] {
+    let mut terms = [(-0.5 * t * t).exp(); N];
+    terms[1] *= t;
+    for k in 2..N {
+        terms[k] = t * terms[k - 1] - (k - 1) as f64 * terms[k - 2];
+    }
+    terms
+}
+
+/// A polynomial and its second derivative.
+#[inline(always)]
+fn value_and_bend(lanes: Lanes, series: &Series, t: f64) -> (f64, f64) {
+    let (mut value, mut bend) = (0.0, 0.0);
+    for m in (2..ORDER).rev() {
+        value = lanes.mul_add(value, t, series[m]);
+        bend = lanes.mul_add(bend, t, series[m] * (m * (m - 1)) as f64);
+    }
+    (lanes.mul_add(lanes.mul_add(value, t, series[1]), t, series[0]), bend)
+}
+
+/// How many of `0..length` pass a test that only a prefix passes, in time that grows with the
+/// logarithm of the answer.
+#[inline]
+fn gallop(length: usize, passes: impl Fn(usize) -> bool) -> usize {
+    let mut high = 8;
+    while high < length && passes(high) {
+        high *= 4;
+    }
+    let (mut low, mut high) = (0, high.min(length));
+    while low < high {
+        let middle = low.midpoint(high);
+        (low, high) = if passes(middle) { (middle + 1, high) } else { (low, middle) };
+    }
+    low
+}

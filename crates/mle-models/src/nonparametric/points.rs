@@ -1,0 +1,98 @@
+//! A sample as its distinct values, in rising order.
+
+use mle_core::text::Number;
+use mle_core::{Error, Result, Sample};
+
+/// Distances between larger values than this could overflow.
+const LARGEST_VALUE: f64 = 1e300;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Points {
+    pub(super) values: Vec<f64>,
+    /// How often each value occurred. All are above 0.
+    pub(super) weights: Vec<f64>,
+    pub(super) total: f64,
+}
+
+impl Points {
+    /// The values of a sample that is neither censored nor truncated.
+    pub(super) fn of(sample: &Sample) -> Result<Self> {
+        if !sample.is_complete() {
+            return Err(Error::invalid_argument(
+                "a histogram or a kernel density cannot allow for censoring or truncation",
+            )
+            .with_remedy("use the empirical CDF, or fit a family"));
+        }
+        check(sample)?;
+        Self::of_values(sample)
+    }
+
+    /// The values of a sample that has passed [`check`], each taken as exact.
+    pub(super) fn of_values(sample: &Sample) -> Result<Self> {
+        let is_wild =
+            |&(row, x): &(usize, &f64)| !(x.abs() <= LARGEST_VALUE) && sample.weight(row) > 0.0;
+        if let Some((row, &value)) = sample.values().iter().enumerate().find(is_wild) {
+            let cause = format!("{} is not a number within ±1e300", Number(value));
+            return Err(Error::invalid_data(cause).at_row(row));
+        }
+        let (mut values, frequencies) = sample.sorted();
+        let mut start = 0;
+        let weigh = |run: &[f64]| {
+            let rows = start..start + run.len();
+            start = rows.end;
+            frequencies.as_ref().map_or(run.len() as f64, |all| all[rows].iter().sum())
+        };
+        let weights: Vec<f64> = values.chunk_by(|a, b| a == b).map(weigh).collect();
+        values.dedup();
+        Ok(Self { total: weights.iter().sum(), values, weights })
+    }
+
+    /// The lower and upper quartile. Where ties make them equal, it is the innermost pair of the
+    /// quantiles ⅛ and ⅞, 1/16 and 15/16, … that differ, if any do.
+    pub(super) fn middle(&self) -> (f64, f64) {
+        let points = || self.values.iter().zip(&self.weights);
+        let mut tail = self.total / 4.0;
+        loop {
+            let (low, high) = (value_past(points(), tail), value_past(points().rev(), tail));
+            if low < high || self.values.len() == 1 {
+                return (low, high);
+            }
+            tail /= 2.0;
+        }
+    }
+}
+
+/// The first value at which the running weight reaches `weight`.
+fn value_past<'a>(mut points: impl Iterator<Item = (&'a f64, &'a f64)>, weight: f64) -> f64 {
+    let mut sum = 0.0;
+    let reached = points.find(|(_, more)| {
+        sum += *more;
+        sum >= weight
+    });
+    reached.map_or(f64::NAN, |(&value, _)| value)
+}
+
+/// Checks a sample's shape and frequencies, and returns their sum.
+pub(super) fn check(sample: &Sample) -> Result<f64> {
+    match sample.columns().len() {
+        1 => sample.count(),
+        columns => Err(Error::invalid_argument(format!(
+            "an estimate without a family takes one column, and not {columns}"
+        ))),
+    }
+}
+
+/// Each weight's running sum.
+pub(super) fn running_sums(weights: impl Iterator<Item = f64>) -> Vec<f64> {
+    let mut sum = 0.0;
+    let add = |weight| {
+        sum += weight;
+        sum
+    };
+    weights.map(add).collect()
+}
+
+/// Whether each value is finite and above the one before.
+pub(super) fn rise(values: &[f64]) -> bool {
+    values.iter().all(|value| value.is_finite()) && values.is_sorted_by(|a, b| a < b)
+}
