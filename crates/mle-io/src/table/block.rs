@@ -9,7 +9,7 @@ use super::cells::{self, Records, Span};
 use super::layout::Layout;
 use super::number::{self, Clues, Style};
 use super::rows::{Rows, place};
-use super::{Decimal, Separator, open_quote, quick};
+use super::{Decimal, Separator, decimals, open_quote, quick};
 use crate::names::{counted, excerpt};
 
 /// The cells of a block's rows, row after row.
@@ -86,7 +86,7 @@ impl<'a> Grid<'a> {
     }
 
     fn column(&self, field: usize) -> impl Iterator<Item = Span> {
-        self.cells.iter().skip(field).step_by(self.width).copied()
+        self.cells.chunks_exact(self.width).map(move |row| row[field])
     }
 
     /// The first cell of the last row.
@@ -104,19 +104,20 @@ impl<'a> Grid<'a> {
     ) -> Oddities {
         let mut oddities = Oddities::default();
         let mark = if style.decimal == Decimal::Point { b'.' } else { b',' };
-        let rows = self.cells.chunks_exact(self.width).zip(out).enumerate();
-        mle_core::vectorize!(|_| {
-            for (row, (cells, out)) in rows {
-                *out = match quick::decimal(self.bytes, cells[field], mark) {
-                    Some(x) => x,
-                    None => self.number(row, cells[field], style, infinite, &mut oddities),
-                };
-            }
-        });
+        let out = &mut out[..self.rows.count()];
+        decimals::parse(self.bytes, self.column(field), mark, out);
+        for (row, out) in out.iter_mut().enumerate().filter(|(_, out)| out.is_nan()) {
+            *out = self.number(
+                row,
+                self.cells[row * self.width + field],
+                style,
+                infinite,
+                &mut oddities,
+            );
+        }
         oddities
     }
 
-    #[inline(never)]
     fn number(
         &self,
         row: usize,

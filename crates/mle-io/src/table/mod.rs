@@ -19,6 +19,7 @@
 mod block;
 mod cells;
 mod columns;
+mod decimals;
 mod factor;
 mod layout;
 mod number;

@@ -79,6 +79,14 @@ proptest! {
         prop_assert_eq!(table.numbers("x")?[1..].iter().map(|x| x.to_bits()).collect::<Vec<_>>(), wanted);
     }
 
+        #[test]
+    fn no_other_text_passes_for_a_decimal(characters in vec(select(&b"00123456789..-/:e"[..]), 2..19)) {
+        let cell = String::from_utf8(characters)?;
+        let read = open(format!("x\n0.12345678901234567\n{cell}\n"))?.read(&[Select::numbers("x")]);
+        let wanted = cell.parse::<f64>().ok().filter(|x| x.is_finite());
+        prop_assert_eq!(read.ok().map(|table| table.numbers("x").unwrap()[1]), wanted);
+    }
+
     #[test]
     fn written_numbers_read_back_to_the_bit(numbers in vec(finite(), 1..50)) {
         let mut text = Vec::new();
