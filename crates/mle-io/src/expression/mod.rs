@@ -5,7 +5,7 @@ pub(crate) mod syntax;
 use std::collections::HashMap;
 use std::f64::consts::{LN_2, LN_10, PI};
 
-use mle_core::{Error, Result, chunks};
+use mle_core::{Error, Real, Result, chunks};
 
 use crate::unknown_name;
 use syntax::{Node, Syntax};
@@ -95,8 +95,10 @@ impl Expression {
     }
 
     /// Its value, given one for each of [`Self::names`]. A value that is not given is NaN.
-    pub fn evaluate(&self, values: &[f64]) -> f64 {
-        self.run(|index| values.get(index).copied().unwrap_or(f64::NAN), &mut Vec::new())
+    ///
+    /// With `f64` it is computed, and with [`mle_core::Expr`] it is recorded as a log-density.
+    pub fn evaluate<R: Real>(&self, values: &[R]) -> R {
+        self.run(|index| values.get(index).copied().unwrap_or(f64::NAN.into()), &mut Vec::new())
     }
 
     /// Fills `out` with its value in each row, given a column for each name.
@@ -109,11 +111,11 @@ impl Expression {
         });
     }
 
-    fn run(&self, value: impl Fn(usize) -> f64, stack: &mut Vec<f64>) -> f64 {
-        let pop = |stack: &mut Vec<f64>| stack.pop().unwrap_or(f64::NAN);
+    fn run<R: Real>(&self, value: impl Fn(usize) -> R, stack: &mut Vec<R>) -> R {
+        let pop = |stack: &mut Vec<R>| stack.pop().unwrap_or(f64::NAN.into());
         for step in &self.steps {
             let result = match *step {
-                Step::Constant(x) => x,
+                Step::Constant(x) => x.into(),
                 Step::Value(index) => value(index),
                 Step::Apply(function) => function.apply(pop(stack)),
                 Step::Combine(operator) => match (pop(stack), operator, pop(stack)) {
@@ -121,7 +123,7 @@ impl Expression {
                     (right, '-', left) => left - right,
                     (right, '*', left) => left * right,
                     (right, '/', left) => left / right,
-                    (exponent, _, base) => base.powf(exponent),
+                    (exponent, _, base) => base.pow(exponent),
                 },
             };
             stack.push(result);
@@ -178,7 +180,7 @@ impl Expression {
 }
 
 impl Function {
-    fn apply(self, x: f64) -> f64 {
+    fn apply<R: Real>(self, x: R) -> R {
         match self {
             Self::Identity => x,
             Self::Negate => -x,
@@ -189,7 +191,7 @@ impl Function {
             Self::Exp => x.exp(),
             Self::Sqrt => x.sqrt(),
             Self::Abs => x.abs(),
-            Self::LnGamma => mle_core::special::ln_gamma(x),
+            Self::LnGamma => x.ln_gamma(),
             Self::Sin => x.sin(),
             Self::Cos => x.cos(),
             Self::Atan => x.atan(),

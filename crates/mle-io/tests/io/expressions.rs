@@ -42,7 +42,7 @@ fn a_syntax_error_gives_its_position() {
 fn nesting_works_up_to_its_limit_and_is_refused_past_it() -> Result<()> {
     for (before, after) in [("(", ")"), ("abs(", ")"), ("-", ""), ("1^", ""), ("(0+1*", ")")] {
         let nested = |depth: usize| format!("{}1{}", before.repeat(depth), after.repeat(depth));
-        assert_eq!(Expression::parse(&nested(MAX_DEPTH))?.evaluate(&[]), 1.0);
+        assert_eq!(Expression::parse(&nested(MAX_DEPTH))?.evaluate::<f64>(&[]), 1.0);
         assert_says(Expression::parse(&nested(100_000)), &["nested deeper"]);
     }
     Ok(())
