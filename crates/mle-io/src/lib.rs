@@ -12,6 +12,7 @@
 pub mod classifier;
 mod csv_writer;
 pub mod expression;
+mod fit_figure;
 pub mod formula;
 pub mod model_file;
 mod names;
@@ -22,6 +23,7 @@ pub mod regression;
 pub mod table;
 
 pub use csv_writer::CsvWriter;
+pub use fit_figure::{fit_figure, profile_figure};
 pub use names::unknown_name;
 pub use regression::regress;
 

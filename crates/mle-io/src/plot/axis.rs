@@ -33,7 +33,7 @@ pub(super) struct Ticks {
 }
 
 /// `steps + 1` evenly spaced values, both ends included.
-pub(super) fn evenly(from: f64, to: f64, steps: usize) -> impl Iterator<Item = f64> {
+pub(crate) fn evenly(from: f64, to: f64, steps: usize) -> impl Iterator<Item = f64> {
     (0..=steps).map(move |i| i as f64 / steps as f64).map(move |t| from * (1.0 - t) + to * t)
 }
 

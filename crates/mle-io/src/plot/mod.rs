@@ -29,6 +29,7 @@ use std::path::Path;
 
 use mle_core::Result;
 
+pub(crate) use axis::evenly;
 pub use panel::Panel;
 pub use series::{Color, Series};
 use svg::{Area, Svg, Text};

@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use crate::seeded;
 
 /// The text of every `<text>` element.
-fn words(svg: &str) -> Vec<String> {
+pub(crate) fn words(svg: &str) -> Vec<String> {
     let inside =
         |line: &str| line.split('<').filter_map(|tag| Some(tag.split_once('>')?.1)).collect();
     svg.lines().filter(|line| line.starts_with("<text")).map(inside).collect()

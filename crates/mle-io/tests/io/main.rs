@@ -2,6 +2,7 @@
 
 mod expressions;
 mod figures;
+mod fit_figures;
 mod formulas;
 mod table_faults;
 mod table_forms;

@@ -41,7 +41,7 @@ fn align_points(cells: &mut [String]) {
 
 impl Estimate {
     /// Five significant digits, or as many as it takes to show the standard error's first two.
-    fn digits(&self) -> usize {
+    pub fn digits(&self) -> usize {
         let ratio = self
             .std_error
             .filter(|&error| error > 0.0)

@@ -1,0 +1,74 @@
+//! A fitted distribution beside its data, and the profile likelihoods of any fit.
+
+mod profiles;
+mod scatter;
+mod univariate;
+
+use mle_core::text::Number;
+use mle_core::{Recorded, Result};
+use mle_optim::{Fit, Fitted, Summary};
+
+use crate::plot::{Figure, Panel};
+
+/// Draws a fit to the columns of these names: the data with the fitted density or mass, the CDF, a
+/// Q–Q plot, and the profile likelihoods with their cut-off at `level`.
+///
+/// A truncated sample is compared with the truncated distribution. Censored values have no
+/// histogram, so they are compared through Kaplan and Meier's or Turnbull's CDF. Several columns
+/// are drawn in pairs, and a log-density of your own gets only the profiles.
+///
+/// ```
+/// use mle_optim::prelude::*;
+///
+/// let fit = Gamma::fit(&[0.5, 1.25, 2.0, 3.5, 8.0])?;
+/// let svg = mle_io::fit_figure(&fit, &["rain"], 0.95)?.to_svg();
+/// assert!(svg.contains("Profile likelihood of shape"));
+/// # Ok::<(), Error>(())
+/// ```
+///
+/// # Errors
+/// `InvalidArgument` for a level that is not strictly between 0 and 1.
+pub fn fit_figure(fit: &Fit, columns: &[impl AsRef<str>], level: f64) -> Result<Figure> {
+    let family = fit.distribution().family();
+    if family.downcast::<Recorded>().is_some() {
+        return profile_figure(fit, level);
+    }
+    let columns: Vec<&str> = columns.iter().map(AsRef::as_ref).collect();
+    let mut remarks = Vec::new();
+    let panels = match family.columns() {
+        1 => univariate::panels(fit, columns.first().unwrap_or(&"value"), &mut remarks),
+        _ => scatter::panels(fit, &columns, &mut remarks),
+    };
+    let title = match columns.len() {
+        0 => fit.summary().model.to_string(),
+        1..=4 => format!("{} fitted to {}", fit.summary().model, columns.join(", ")),
+        count => format!("{} fitted to {count} columns", fit.summary().model),
+    };
+    let profiles = profiles::panels(fit, level, 6, &mut remarks)?;
+    Ok(figure(&title, fit.summary(), remarks, panels.into_iter().chain(profiles)))
+}
+
+/// Draws the profile likelihood of each estimated parameter, up to twelve, with the cut-off that
+/// gives its interval at `level`.
+///
+/// # Errors
+/// `InvalidArgument` for a level that is not strictly between 0 and 1.
+pub fn profile_figure(fit: &(impl Fitted + ?Sized), level: f64) -> Result<Figure> {
+    let mut remarks = Vec::new();
+    let panels = profiles::panels(fit, level, 12, &mut remarks)?;
+    Ok(figure("Profile likelihoods", fit.summary(), remarks, panels))
+}
+
+fn figure(
+    title: &str,
+    summary: &Summary,
+    remarks: Vec<String>,
+    panels: impl IntoIterator<Item = Panel>,
+) -> Figure {
+    let Summary { n, log_likelihood, aic, .. } = summary;
+    let facts = format!("n = {}, log-likelihood {log_likelihood:.2}, AIC {aic:.2}", Number(*n))
+        .replace(" -", " −");
+    let penalty = summary.penalty.iter().map(|penalty| format!("with {penalty}"));
+    let subtitle: Vec<String> = [facts].into_iter().chain(penalty).chain(remarks).collect();
+    panels.into_iter().fold(Figure::new(title).subtitle(subtitle.join("; ")), Figure::with)
+}
