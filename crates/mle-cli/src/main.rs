@@ -4,6 +4,7 @@
 
 mod classify;
 mod completions;
+mod fit;
 mod predict;
 mod regress;
 #[allow(dead_code, unused_imports)]
@@ -32,6 +33,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Fit(Box<fit::Args>),
     Regress(regress::Args),
     Classify(classify::Args),
     Predict(predict::Args),
@@ -40,6 +42,7 @@ enum Command {
 
 fn main() -> ExitCode {
     shell::run(|cli: Cli| match cli.command {
+        Command::Fit(args) => args.run(),
         Command::Regress(args) => args.run(),
         Command::Classify(args) => args.run(),
         Command::Predict(args) => args.run(),

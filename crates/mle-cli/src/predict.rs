@@ -30,6 +30,7 @@ impl Args {
         self.classifier.check(matches!(model, SavedModel::NaiveBayes(_)))?;
         self.regression.check(matches!(model, SavedModel::Regression(_)))?;
         match model {
+            SavedModel::Density(saved) => crate::fit::predict(&saved, &file),
             SavedModel::Regression(saved) => self.regression.predict(&saved, &file),
             SavedModel::NaiveBayes(saved) => self.classifier.predict(saved.classifier, &file),
         }

@@ -81,6 +81,12 @@ impl Error {
         Self::new(ErrorKind::NotConverged, cause)
     }
 
+    /// Puts some words of context before the cause.
+    pub fn preceded_by(mut self, context: &str) -> Self {
+        self.0.cause = format!("{context} {}", self.0.cause);
+        self
+    }
+
     /// Sets what to try.
     pub fn with_remedy(mut self, remedy: impl Into<String>) -> Self {
         self.0.remedy = Some(remedy.into());

@@ -189,6 +189,19 @@ impl<'a> Sample<'a> {
         (values, Some(weights))
     }
 
+    /// A copy with its values in rising order, where rows have no limits of their own. Sorting that
+    /// copy again, as each goodness of fit does, costs nothing.
+    pub fn in_order(&self) -> Sample<'static> {
+        let Some((lower, upper)) =
+            self.common_window().filter(|_| self.censoring.is_none() && self.columns.len() == 1)
+        else {
+            return self.view().into_owned();
+        };
+        let (values, weights) = self.sorted();
+        let truncation = self.is_truncated().then(|| [vec![lower].into(), vec![upper].into()]);
+        Sample { weights: weights.map(Cow::Owned), truncation, ..Sample::new(values) }
+    }
+
     /// The same sample, borrowed from this one.
     pub fn view(&self) -> Sample<'_> {
         self.mapped(Cow::Borrowed)

@@ -11,6 +11,7 @@
 
 pub mod classifier;
 mod csv_writer;
+pub mod density;
 pub mod expression;
 mod fit_figure;
 pub mod formula;

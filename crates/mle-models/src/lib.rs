@@ -1,11 +1,15 @@
 //! Regression, naive Bayes, mixtures and density estimates by maximum likelihood.
 
 mod block;
+mod conjugate;
 mod metrics;
 pub mod naive_bayes;
 pub mod nonparametric;
+mod ranking;
 pub mod regression;
 
+pub use conjugate::{Posterior, Prior};
 pub use metrics::ClassifierMetrics;
 pub use naive_bayes::NaiveBayes;
+pub use ranking::Ranking;
 pub use regression::{LeastSquares, Logistic, Multinomial, PoissonRegression};

@@ -13,7 +13,7 @@ use super::output::guard_from_stdout;
 
 const HEADING: &str = "Reading the table (each is guessed unless given)";
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub(crate) struct Input {
     /// A text table such as CSV, or `-` for standard input
     file: PathBuf,
@@ -87,6 +87,11 @@ impl Input {
             super::note("reading the table from the terminal; end it with Ctrl-D");
         }
         TableFile::from_reader(io::stdin().lock(), &options)
+    }
+
+    /// Another table, to be read with the same flags.
+    pub(crate) fn with_file(&self, file: &Path) -> Self {
+        Self { file: file.to_owned(), ..self.clone() }
     }
 
     fn path(&self) -> &Path {

@@ -3,6 +3,7 @@
 mod exit;
 mod input;
 mod intervals;
+mod method;
 mod output;
 mod progress;
 mod report;
@@ -11,6 +12,7 @@ mod terminal;
 pub(crate) use exit::{run, with_flags};
 pub(crate) use input::{Input, load_model};
 pub(crate) use intervals::{IntervalFlags, level};
+pub(crate) use method::MethodFlag;
 pub(crate) use output::Output;
 pub(crate) use progress::Progress;
 pub(crate) use report::Report;

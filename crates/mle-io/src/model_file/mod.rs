@@ -22,6 +22,8 @@ const FORMAT: &str = "mle-model";
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum SavedModel {
+    /// A distribution, or a log-density written as text.
+    Density(Box<crate::density::SavedDensity>),
     /// A naive Bayes classifier.
     NaiveBayes(crate::classifier::SavedClassifier),
     /// A regression of any family.
@@ -46,6 +48,7 @@ impl SavedModel {
     /// Checks what its types cannot, such as that its dimensions agree, so that no use of it panics.
     fn validate(&self) -> Result<()> {
         match self {
+            Self::Density(saved) => saved.distribution().map(|_| ()),
             // It checks itself as it is read.
             Self::NaiveBayes(_) => Ok(()),
             Self::Regression(saved) => saved.validate(),

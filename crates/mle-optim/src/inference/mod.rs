@@ -51,7 +51,7 @@ pub trait Fitted: Sync {
 
     /// How many standard errors a Wald interval reaches on each side.
     fn wald_quantile(&self, level: f64) -> f64 {
-        -normal_quantile(0.5 - 0.5 * level)
+        two_sided_normal(level)
     }
 
     /// The maximised log-likelihood.
@@ -123,22 +123,14 @@ pub trait Fitted: Sync {
     /// The summary, with an interval for every parameter that was estimated. An end that cannot be
     /// found is left out, and the summary's notes say so.
     fn with_intervals(&self, kind: IntervalKind, level: f64) -> Result<Summary> {
-        let mut summary = self.summary().clone();
-        let (level, quantile) = (checked(level)?, self.wald_quantile(level));
+        let (mut summary, level) = (self.summary().clone(), checked(level)?);
+        if kind == IntervalKind::Wald {
+            return Ok(summary.reaching(self.wald_quantile(level), level));
+        }
         let estimated =
             (0..summary.parameters.len()).filter(|&index| !summary.parameters[index].fixed);
         let found = chunks::map(estimated, |index| {
-            let parameter = &summary.parameters[index];
-            let ends = match kind {
-                IntervalKind::Profile => {
-                    along_profile(self, index, |profile| profile.interval(level))?
-                }
-                IntervalKind::Wald => wald(parameter.estimate, parameter.std_error, quantile)
-                    .map_or([Some(f64::NAN); 2], |interval| {
-                        [Some(interval.lower), Some(interval.upper)]
-                    }),
-            };
-            Ok::<_, Error>((index, ends))
+            along_profile(self, index, |profile| (index, profile.interval(level)))
         });
         for found in found {
             let (index, ends) = found?;
@@ -204,6 +196,30 @@ pub trait Fitted: Sync {
     fn score_test(&self, null: &[(&str, f64)]) -> Result<Test> {
         hypothesis::Null::new(self.summary(), null)?.score(&self.surface()?)
     }
+}
+
+impl Summary {
+    /// The summary with Wald intervals from its own standard errors, such as sandwich ones, and the
+    /// normal quantile.
+    ///
+    /// # Errors
+    /// `InvalidArgument` for a level that is not strictly between 0 and 1.
+    pub fn with_wald_intervals(self, level: f64) -> Result<Self> {
+        Ok(self.reaching(two_sided_normal(checked(level)?), level))
+    }
+
+    fn reaching(mut self, quantile: f64, level: f64) -> Self {
+        for parameter in &mut self.parameters {
+            let interval = wald(parameter.estimate, parameter.std_error, quantile);
+            (parameter.lower, parameter.upper) =
+                interval.map(|interval| (interval.lower, interval.upper)).unzip();
+        }
+        Self { intervals: Some(Intervals { kind: IntervalKind::Wald, level }), ..self }
+    }
+}
+
+fn two_sided_normal(level: f64) -> f64 {
+    -normal_quantile(0.5 - 0.5 * level)
 }
 
 const LOST: &str = "the other parameters have no maximum that can be verified";

@@ -3,7 +3,6 @@
 //! An end of an interval is where r = √(2(ℓ̂ − ℓ)) reaches the normal quantile. r is nearly linear in
 //! the distance along the profile, so a bracketed secant search needs three or four refits.
 
-use mle_core::special::normal_quantile;
 use mle_core::{Evaluation, Objective, Order};
 use nalgebra::DVector;
 
@@ -166,7 +165,7 @@ impl<'a> Profile<'a> {
 
     /// The ends of the interval, lower first. An end that could not be found is `None`.
     pub(crate) fn interval(&self, level: f64) -> [Option<f64>; 2] {
-        let quantile = -normal_quantile(0.5 - 0.5 * level);
+        let quantile = super::two_sided_normal(level);
         let rising = if matches!(self.quantity, Quantity::Parameter(_, factor) if factor < 0.0) {
             -1.0
         } else {

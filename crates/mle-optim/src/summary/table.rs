@@ -5,7 +5,7 @@ use std::fmt;
 use mle_core::text::{Number, printable};
 use unicode_width::UnicodeWidthStr;
 
-use super::{Estimate, Evidence, IntervalKind, Summary};
+use super::{Estimate, Evidence, IntervalKind, Intervals, Summary};
 
 /// Lays out a header and rows in columns: the first on the left, and the numbers in the others
 /// aligned on their decimal points. Control codes are spelled out.
@@ -50,15 +50,21 @@ impl Estimate {
     }
 }
 
+impl Intervals {
+    /// The titles of the columns of ends, such as `lower 95%`.
+    pub fn titles(level: f64) -> [String; 2] {
+        ["lower", "upper"].map(|side| format!("{side} {}%", (level * 1e12).round() / 1e10))
+    }
+}
+
 impl Summary {
     fn table(&self) -> String {
         let any = |field: fn(&Estimate) -> Option<f64>| {
             self.parameters.iter().any(|p| field(p).is_some())
         };
         let (errors, tests) = (any(|p| p.std_error), any(|p| p.p_value));
-        let percent =
-            self.intervals.map_or(0.0, |intervals| (intervals.level * 1e12).round() / 1e10);
-        let (lower, upper) = (format!("lower {percent}%"), format!("upper {percent}%"));
+        let [lower, upper] =
+            Intervals::titles(self.intervals.map_or(0.0, |intervals| intervals.level));
         let titles = ["parameter", "estimate", "std error", &lower, &upper, "statistic", "p-value"];
         let intervals = self.intervals.is_some();
         let errors = errors || self.parameters.iter().any(|p| p.fixed);

@@ -1,0 +1,177 @@
+//! From the flags that state a model to its fitters.
+
+use mle_core::{AnyFamily, Categorical, Domain, Error, Parameter, Result, text};
+use mle_io::table::{Kind, TableFile};
+use mle_io::{density, unknown_name};
+use mle_models::Ranking;
+use mle_optim::Fitter;
+
+use super::Args;
+use super::data::{Data, DataFlags};
+use crate::shell;
+
+/// What is to be fitted, as far as that is known before the data are read.
+pub(super) enum Choice {
+    /// Whatever suits the data.
+    Any,
+    /// `None` is the categorical family, which needs its labels.
+    Named(Vec<Option<AnyFamily>>),
+    /// A log-density, with the names of its columns.
+    Own(AnyFamily, Vec<String>),
+}
+
+fn family_names() -> Vec<String> {
+    AnyFamily::all()
+        .iter()
+        .map(|family| family.name().into_owned())
+        .chain(["categorical".to_owned()])
+        .collect()
+}
+
+pub(super) fn family_help() -> String {
+    format!(
+        "A family, or several to rank by AIC [default: all that suit the data]\n\n{}, or `rounded-` before a continuous one",
+        family_names().join(", ")
+    )
+}
+
+fn family(typed: &str) -> Result<Option<AnyFamily>> {
+    let name = typed.trim().to_lowercase().replace('_', "-");
+    let plain = name.strip_prefix("rounded-").unwrap_or(&name);
+    match family_names() {
+        _ if name == "categorical" => Ok(None),
+        known if known.iter().any(|known| known == plain) => AnyFamily::named(&name).map(Some),
+        known => Err(unknown_name("family", plain, known)),
+    }
+}
+
+impl Choice {
+    pub(super) fn new(args: &Args) -> Result<Self> {
+        let Some(text) = &args.log_density else {
+            let mut families = Vec::new();
+            for family in args.family.iter().map(|name| family(name)) {
+                families.extend(Some(family?).filter(|family| !families.contains(family)));
+            }
+            return Ok(if families.is_empty() { Self::Any } else { Self::Named(families) });
+        };
+        let mut starts = args.start.clone();
+        starts.extend(
+            fixed(args)
+                .filter(|(name, _)| args.start.iter().all(|(other, _)| other != name))
+                .cloned(),
+        );
+        if starts.is_empty() {
+            return Err(Error::invalid_argument("a log-density needs its parameters")
+                .with_remedy("name each with a first value, as in `--start rate=1`"));
+        }
+        let mut parameters: Vec<(Parameter, f64)> = starts
+            .iter()
+            .map(|(name, start)| (Parameter::named(name, Domain::REAL), *start))
+            .collect();
+        // A parameter in both lists is in the narrower domain.
+        for (names, domain) in [(&args.positive, Domain::POSITIVE), (&args.unit, Domain::UNIT)] {
+            for name in names {
+                let position = starts.iter().position(|(known, _)| known == name.trim());
+                let position = position.ok_or_else(|| {
+                    unknown_name("parameter", name, starts.iter().map(|(name, _)| name))
+                })?;
+                parameters[position].0.domain = domain;
+            }
+        }
+        density::parse(text, parameters).map(|(family, columns)| Self::Own(family, columns))
+    }
+
+    pub(super) fn read(&self, file: &TableFile, flags: &DataFlags) -> Result<Data> {
+        let (names, kind) = match self {
+            Self::Own(family, columns) => {
+                if let Some(name) = columns
+                    .iter()
+                    .find(|name| file.find(name).is_err_and(|error| error.place().is_none()))
+                {
+                    let known = file
+                        .names()
+                        .iter()
+                        .map(String::as_str)
+                        .chain(family.parameters().iter().map(|parameter| &*parameter.name));
+                    let error = unknown_name("column or parameter", name, known);
+                    let remedy = format!(
+                        "{} (a parameter is named in `--start`)",
+                        error.remedy().unwrap_or_default()
+                    );
+                    return Err(error.with_remedy(remedy));
+                }
+                for shadow in family
+                    .parameters()
+                    .iter()
+                    .filter(|parameter| file.names().iter().any(|name| *name == parameter.name))
+                {
+                    shell::note(&format!(
+                        "`{}` is taken as the parameter, and not as the column of that name",
+                        shadow.name
+                    ));
+                }
+                (columns.clone(), Kind::Numbers)
+            }
+            Self::Named(families) if families[..] == [None] => {
+                (flags.value_columns(file)?, Kind::Labels)
+            }
+            Self::Named(families) if families.contains(&None) => {
+                return Err(Error::invalid_argument(
+                    "`categorical` takes labels, so it cannot be ranked with families of numbers",
+                )
+                .with_remedy("fit it on its own"));
+            }
+            Self::Named(_) => (flags.value_columns(file)?, Kind::Numbers),
+            Self::Any => (flags.value_columns(file)?, Kind::Guess),
+        };
+        if names.len() > 1 && !matches!(self, Self::Own(..)) {
+            return Err(Error::invalid_argument(format!(
+                "a univariate family takes one column, but {} were named",
+                text::list(&names)
+            )));
+        }
+        Data::read(file, flags, names, kind)
+    }
+
+    /// One fitter for each family. A fixed parameter applies to each family that has it.
+    pub(super) fn fitters(&self, args: &Args, data: &Data) -> Result<Vec<Fitter>> {
+        let families: Vec<AnyFamily> = match (self, data.labels()) {
+            (Self::Own(family, _), _) => vec![family.clone()],
+            (_, Some(labels)) => vec![Categorical::new(labels)?.into()],
+            (Self::Named(families), None) if families[..] == [None] => {
+                return Err(Error::invalid_argument(
+                    "`categorical` takes a column of labels, and no intervals",
+                ));
+            }
+            (Self::Named(families), None) => families.iter().flatten().cloned().collect(),
+            (Self::Any, None) => Ranking::candidates(&data.sample()),
+        };
+        let has = |family: &AnyFamily, name: &str| {
+            family.parameters().iter().any(|parameter| parameter.name == name)
+        };
+        if let Some((name, _)) =
+            fixed(args).find(|(name, _)| !families.iter().any(|family| has(family, name)))
+        {
+            let known = families
+                .iter()
+                .flat_map(|family| family.parameters())
+                .map(|parameter| &parameter.name);
+            return Err(unknown_name(
+                "parameter",
+                name,
+                known.collect::<std::collections::BTreeSet<_>>(),
+            ));
+        }
+        let fitter = |family: &AnyFamily| {
+            let own = fixed(args).filter(|(name, _)| has(family, name));
+            own.fold(Fitter::new(family).options(args.method.options()), |fitter, (name, value)| {
+                fitter.fix(name, *value)
+            })
+        };
+        Ok(families.iter().map(fitter).collect())
+    }
+}
+
+fn fixed(args: &Args) -> impl Iterator<Item = &(String, f64)> {
+    args.fix.iter().flat_map(|assignments| &assignments.0)
+}

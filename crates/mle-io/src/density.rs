@@ -1,0 +1,192 @@
+//! Fitted distributions and log-densities written as text: making them, saving them, and scoring
+//! the rows of a table with them.
+
+use mle_core::{
+    AnyFamily, Categorical, Distribution, Domain, Error, Parameter, Program, Recorded, Result,
+    Sample,
+};
+use mle_optim::{Fit, Summary};
+use serde::{Deserialize, Serialize};
+
+use crate::expression::Expression;
+use crate::table::{Column, Factor, Rows, Select, TableFile};
+
+/// The family whose log-density is `text`, and the names of its columns: those that are not
+/// parameters, in the order in which they first appear.
+///
+/// ```
+/// use mle_core::{Domain, Parameter};
+/// use mle_optim::{Fitted, Fitter};
+///
+/// let rate = (Parameter::new("rate", Domain::POSITIVE), 1.0);
+/// let (family, columns) = mle_io::density::parse("ln(rate) - rate * wait", vec![rate])?;
+/// assert_eq!(columns, ["wait"]);
+/// assert!((Fitter::new(family).fit(&[1.0, 3.0])?.estimate("rate")? - 0.5).abs() < 1e-12);
+/// # Ok::<(), mle_core::Error>(())
+/// ```
+///
+/// # Errors
+/// As for [`Expression::parse`] and [`Recorded::new`].
+pub fn parse(text: &str, parameters: Vec<(Parameter, f64)>) -> Result<(AnyFamily, Vec<String>)> {
+    let expression = Expression::parse(text)?;
+    let positions: Vec<Option<usize>> = {
+        let known: std::collections::HashMap<&str, usize> =
+            parameters.iter().map(|(parameter, _)| &*parameter.name).zip(0..).collect();
+        expression.names().iter().map(|name| known.get(name.as_str()).copied()).collect()
+    };
+    let columns: Vec<String> = expression
+        .names()
+        .iter()
+        .zip(&positions)
+        .filter(|(_, position)| position.is_none())
+        .map(|(name, _)| name.clone())
+        .collect();
+    let program = Program::record(parameters.len(), columns.len(), |parameters, row| {
+        let mut row = row.iter();
+        let values: Vec<_> = positions
+            .iter()
+            .filter_map(|position| {
+                position.map(|index| &parameters[index]).or_else(|| row.next()).copied()
+            })
+            .collect();
+        expression.evaluate(&values)
+    });
+    Ok((Recorded::new(program, parameters)?.into(), columns))
+}
+
+/// A fitted distribution or log-density, as a model file holds it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SavedDensity {
+    /// What gives each row its log-density.
+    pub form: Form,
+    /// The columns that it reads. There are none after a fit to intervals.
+    pub columns: Vec<String>,
+    /// The fit's report.
+    pub summary: Summary,
+}
+
+/// The two kinds of fitted density.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Form {
+    /// A built-in family at its estimates, truncated as the sample was.
+    Distribution(Distribution),
+    /// An expression in the columns and the summary's parameters.
+    LogDensity(String),
+}
+
+impl Form {
+    /// The distribution of the rows that a fit could see.
+    ///
+    /// # Errors
+    /// `InvalidArgument` if the fitted distribution has no mass within the sample's limits.
+    pub fn of(fit: &Fit) -> Result<Self> {
+        Ok(Self::Distribution(
+            match fit.sample().common_window().filter(|_| fit.sample().is_truncated()) {
+                Some((lower, upper)) => fit.distribution().truncated(lower, upper)?,
+                None => fit.distribution().clone(),
+            },
+        ))
+    }
+}
+
+impl SavedDensity {
+    /// The distribution that it stands for.
+    ///
+    /// # Errors
+    /// `InvalidArgument` if its parts do not agree.
+    pub fn distribution(&self) -> Result<Distribution> {
+        let (distribution, columns) = match &self.form {
+            Form::Distribution(distribution) => (distribution.clone(), None),
+            Form::LogDensity(text) => {
+                let estimates = self.summary.parameters.iter();
+                let (family, columns) = parse(
+                    text,
+                    estimates
+                        .map(|p| (Parameter::named(&*p.name, Domain::REAL), p.estimate))
+                        .collect(),
+                )?;
+                (Distribution::new(family, self.summary.estimates())?, Some(columns))
+            }
+        };
+        if distribution.family().columns() != self.columns.len().max(1)
+            || columns.is_some_and(|columns| columns != self.columns)
+        {
+            return Err(Error::invalid_argument("its columns are not those of its density"));
+        }
+        Ok(distribution)
+    }
+
+    /// The log-density of each row of a table, whose columns are matched by name. It is −∞ for a value
+    /// outside the support or a label that was never seen, and NaN where a value is missing.
+    ///
+    /// # Errors
+    /// Those of [`TableFile::read`].
+    pub fn ln_densities(&self, file: &TableFile) -> Result<(Vec<f64>, Rows)> {
+        let distribution = self.distribution()?;
+        let (columns, rows) = self.read(file, distribution.family())?;
+        let support = distribution.family().support();
+        let fate = |row: usize| match () {
+            () if columns.iter().any(|column| column[row].is_nan()) => f64::NAN,
+            () if columns.iter().all(|column| support.contains(column[row])) => 1.0,
+            () => f64::NEG_INFINITY,
+        };
+        let fates: Vec<f64> = (0..rows.count()).map(fate).collect();
+        let (sample, kept) = (
+            Sample::from_columns(&columns),
+            fates.iter().map(|&fate| f64::from(fate == 1.0)).collect::<Vec<_>>(),
+        );
+        let mut found = match (kept.contains(&1.0), kept.contains(&0.0)) {
+            (false, _) => kept,
+            (true, false) => {
+                distribution.ln_densities(sample).map_err(|error| rows.locate(error, None))?
+            }
+            (true, true) => distribution
+                .ln_densities(sample.weighted(kept))
+                .map_err(|error| rows.locate(error, None))?,
+        };
+        found
+            .iter_mut()
+            .zip(fates)
+            .filter(|(_, fate)| *fate != 1.0)
+            .for_each(|(found, fate)| *found = fate);
+        Ok((found, rows))
+    }
+
+    /// Its columns of a table, with every row kept. A label becomes its code, or −1 if it has none.
+    ///
+    /// # Errors
+    /// Those of [`TableFile::read`].
+    pub fn read(&self, file: &TableFile, family: &AnyFamily) -> Result<(Vec<Vec<f64>>, Rows)> {
+        // A lone column without a header is called `x`, and stands for any other.
+        let names: Vec<&str> = match (&self.columns[..], file.names()) {
+            ([], _) => vec![file.only_column()?],
+            ([saved], [only]) if saved == "x" || only == "x" => vec![only],
+            (saved, _) => saved.iter().map(String::as_str).collect(),
+        };
+        let is_labelled = family.downcast::<Categorical>().is_some();
+        let select = |name: &&str| {
+            if is_labelled { Select::labels(*name) } else { Select::numbers(*name) }.keep_missing()
+        };
+        let table = file.read(&names.iter().map(select).collect::<Vec<_>>())?;
+        let values = |(_, column): (&str, Column)| match column {
+            Column::Numbers(numbers) => numbers.to_vec(),
+            Column::Factor(factor) => codes(factor, family.labels()),
+        };
+        Ok((table.columns().map(values).collect(), table.rows().clone()))
+    }
+}
+
+/// Each row's position among `labels`: NaN where it is missing, and −1 where it is not among them.
+pub fn codes(factor: &Factor, labels: &[String]) -> Vec<f64> {
+    let positions = factor.positions_in(labels);
+    factor
+        .codes
+        .iter()
+        .map(|&code| {
+            positions
+                .get(code as usize)
+                .map_or(f64::NAN, |position| position.map_or(-1.0, f64::from))
+        })
+        .collect()
+}

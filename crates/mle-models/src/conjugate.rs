@@ -1,0 +1,171 @@
+//! Conjugate priors, for when the maximum-likelihood estimate is too sure of itself.
+//!
+//! | family | prior | posterior |
+//! |---|---|---|
+//! | Bernoulli, binomial | beta(a, b) | beta(a + successes, b + failures) |
+//! | categorical | Dirichlet(α) | Dirichlet(α + counts) |
+//! | Poisson | gamma(k, β) | gamma(k + Σx, β + n) |
+
+use mle_core::text::Number;
+use mle_core::{Beta, Categorical, Distribution, Error, Estimator, Gamma, Result};
+use mle_optim::{Convergence, Estimate, Evidence, Fit, Fitted, Summary};
+
+/// A conjugate prior. Its numbers must all be above 0.
+///
+/// ```
+/// use mle_models::Prior;
+/// use mle_optim::prelude::*;
+///
+/// let three_heads = Bernoulli::fit(&[1.0, 1.0, 1.0])?;
+/// let posterior = Prior::Beta(2.0, 2.0).update(&three_heads)?;
+/// assert_eq!(posterior.mode.parameter("p")?, 4.0 / 5.0);
+/// assert_eq!(posterior.mean.parameter("p")?, 5.0 / 7.0);
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub enum Prior {
+    /// For the `p` of a Bernoulli or a binomial: pseudo-counts of successes, and of failures.
+    Beta(f64, f64),
+    /// For a categorical: a pseudo-count for each label, or one for all.
+    Dirichlet(Vec<f64>),
+    /// For a Poisson's rate: a shape and a rate, which are a pseudo-total and a pseudo-count of rows.
+    Gamma(f64, f64),
+}
+
+/// What is believed after the data.
+#[derive(Clone, Debug)]
+pub struct Posterior {
+    /// The member of the family at the posterior's mode.
+    pub mode: Distribution,
+    /// The member at the posterior's mean.
+    pub mean: Distribution,
+    /// The posterior of each estimated parameter on its own, whose quantiles are credible intervals.
+    pub marginals: Vec<Distribution>,
+    /// The mode as a fit, with the plain log-likelihood there, and the prior named as its penalty.
+    pub summary: Summary,
+}
+
+impl Prior {
+    /// The posterior, given the plain fit of a complete sample.
+    ///
+    /// # Errors
+    /// `InvalidArgument` if the prior is not the family's own, if one of its numbers is not above 0,
+    /// or if the fit was censored, truncated, penalised or had its parameter fixed.
+    pub fn update(&self, fit: &Fit) -> Result<Posterior> {
+        let (family, summary) = (fit.distribution().family(), fit.summary());
+        let estimated = summary.parameters.iter().take_while(|parameter| !parameter.fixed).count();
+        let known = &fit.distribution().values()[estimated..];
+        let mut estimator = Estimator::knowing(family, known)
+            .ok()
+            .filter(|_| fit.sample().is_complete() && summary.penalty.is_none());
+        estimator.iter_mut().try_for_each(|estimator| estimator.update(fit.sample()))?;
+        let (n, sums) = (
+            summary.n,
+            estimator.as_ref().map_or(&[][..], |estimator| &estimator.statistics().sums),
+        );
+
+        let (mut mode, mut mean, marginals) = match (self, &*family.name(), sums) {
+            _ if !self.numbers().iter().all(|x| x.is_finite() && *x > 0.0) => {
+                return Err(Error::invalid_argument(format!(
+                    "the numbers of {self} must all be above 0"
+                )));
+            }
+            (&Self::Beta(a, b), "bernoulli" | "binomial", &[successes]) => {
+                let (mode, mean, marginals) =
+                    shares(&[a + successes, b + n * known.first().unwrap_or(&1.0) - successes])?;
+                (mode[..1].to_vec(), mean[..1].to_vec(), marginals[..1].to_vec())
+            }
+            (Self::Dirichlet(alpha), _, counts @ [_, _, ..])
+                if family.downcast::<Categorical>().is_some()
+                    && [1, counts.len()].contains(&alpha.len()) =>
+            {
+                shares(
+                    &counts
+                        .iter()
+                        .zip(alpha.iter().cycle())
+                        .map(|(count, alpha)| count + alpha)
+                        .collect::<Vec<_>>(),
+                )?
+            }
+            (&Self::Gamma(shape, rate), "poisson", &[total]) => {
+                let (shape, rate) = (shape + total, rate + n);
+                (
+                    vec![(shape - 1.0).max(0.0) / rate],
+                    vec![shape / rate],
+                    vec![Gamma::new(shape, rate)?],
+                )
+            }
+            _ => {
+                return Err(Error::invalid_argument(format!("{self} is not conjugate to this fit of `{}`", family.name())).with_remedy(
+                    "give complete data, and a beta prior for `bernoulli` or `binomial`, a gamma for `poisson`, or a Dirichlet with one number, or one a label, for `categorical`",
+                ));
+            }
+        };
+        let on_boundary = mode
+            .iter()
+            .zip(family.parameters())
+            .any(|(value, parameter)| <[f64; 2]>::from(parameter.domain.ends()).contains(value));
+        mode.extend(known);
+        mean.extend(known);
+        let (mode, mean) = (Distribution::new(family, mode)?, Distribution::new(family, mean)?);
+
+        let at_mode = |(plain, &value): (&Estimate, &f64)| Estimate {
+            fixed: plain.fixed,
+            ..Estimate::new(plain.name.clone(), value)
+        };
+        let estimates = summary.parameters.iter().zip(mode.values()).map(at_mode).collect();
+        let convergence = Convergence {
+            evidence: if on_boundary { Evidence::Boundary } else { Evidence::Exact },
+            ..Convergence::default()
+        };
+        let mut summary = Summary::new(
+            family.name(),
+            n,
+            mode.log_likelihood(fit.sample())?,
+            summary.free_parameters,
+            estimates,
+            convergence,
+        );
+        summary.penalty = Some(self.to_string());
+        Ok(Posterior { mode, mean, marginals, summary })
+    }
+
+    fn numbers(&self) -> Vec<f64> {
+        match self {
+            &Self::Beta(a, b) | &Self::Gamma(a, b) => vec![a, b],
+            Self::Dirichlet(alpha) => alpha.clone(),
+        }
+    }
+}
+
+/// The mode, the mean and the marginals of a Dirichlet. Below 1, a pseudo-count puts its mode at 0.
+fn shares(alpha: &[f64]) -> Result<(Vec<f64>, Vec<f64>, Vec<Distribution>)> {
+    let excess = |alpha: &f64| (alpha - 1.0).max(0.0);
+    let (total, total_excess) = (alpha.iter().sum::<f64>(), alpha.iter().map(excess).sum::<f64>());
+    if total_excess == 0.0 {
+        return Err(Error::no_maximum("the posterior has no single mode")
+            .with_remedy("use pseudo-counts of at least 1"));
+    }
+    let marginals =
+        alpha.iter().map(|&alpha| Beta::new(alpha, total - alpha)).collect::<Result<_>>()?;
+    Ok((
+        alpha.iter().map(|alpha| excess(alpha) / total_excess).collect(),
+        alpha.iter().map(|alpha| alpha / total).collect(),
+        marginals,
+    ))
+}
+
+impl std::fmt::Display for Prior {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let name = match self {
+            Self::Beta(..) => "beta",
+            Self::Dirichlet(_) => "Dirichlet",
+            Self::Gamma(..) => "gamma",
+        };
+        write!(
+            f,
+            "a {name}({}) prior",
+            self.numbers().iter().map(|&x| Number(x).to_string()).collect::<Vec<_>>().join(", ")
+        )
+    }
+}
