@@ -1,1 +1,7 @@
 //! Seeded sampling, the bootstrap, cross-validation and simulation studies.
+
+mod sampler;
+mod seed;
+
+pub use sampler::Sampler;
+pub use seed::Seed;

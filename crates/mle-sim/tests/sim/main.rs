@@ -1,0 +1,3 @@
+//! Samplers against their own CDFs, and resampling against theory.
+
+mod sampling;

@@ -1,0 +1,134 @@
+use mle_core::{AnyFamily, Categorical, Distribution, Gamma, Normal, Poisson, Result};
+use mle_sim::{Sampler, Seed};
+
+const DRAWS: usize = 100_000;
+
+/// Holds the share of draws at or below each of 400 order statistics to the CDF. By the inequality
+/// of Dvoretzky, Kiefer and Wolfowitz, a right sampler fails with probability under 3e-6.
+pub(crate) fn assert_follows(mut draws: Vec<f64>, cdf: impl Fn(f64) -> f64, what: &str) {
+    assert!(draws.iter().all(|x| x.is_finite()), "{what}");
+    draws.sort_by(f64::total_cmp);
+    let count = draws.len() as f64;
+    for &x in draws.iter().step_by(draws.len() / 400) {
+        // The largest draws may stand for all that lies beyond the last float.
+        if x.abs() == f64::MAX || x == 1.0_f64.next_down() {
+            continue;
+        }
+        let share = draws.partition_point(|&draw| draw <= x) as f64 / count;
+        assert!(
+            (share - cdf(x)).abs() < 2.6 / count.sqrt(),
+            "{what} at {x:e}: {share}, not {}",
+            cdf(x)
+        );
+    }
+}
+
+fn check(distribution: &Distribution, count: usize, seed: Seed) -> Result<()> {
+    let (sampler, what) = (Sampler::new(distribution)?, distribution.to_string());
+    let draws = sampler.draw(count, seed);
+    for fewer in [0, 1, 33, 200, 9_000] {
+        assert_eq!(sampler.draw(fewer, seed), draws[..fewer], "{what}");
+    }
+    assert!(draws.iter().all(|&x| distribution.family().support().contains(x)), "{what}");
+    assert_follows(draws, |x| distribution.cdf(x), &what);
+    Ok(())
+}
+
+/// An ordinary member of each family first, then extreme ones.
+const MEMBERS: &[(&str, &[&[f64]])] = &[
+    ("bernoulli", &[&[0.3], &[0.0], &[1.0], &[1e-3]]),
+    (
+        "binomial",
+        &[&[0.3, 20.0], &[1.0, 5.0], &[0.4, 1e9], &[0.999, 1e12], &[0.5, 1e15], &[1e-14, 1e15]],
+    ),
+    ("poisson", &[&[4.0], &[0.0], &[1e-3], &[1e4], &[1e7], &[1e11], &[1e15]]),
+    ("geometric", &[&[0.2], &[1.0], &[1e-12]]),
+    ("negative-binomial", &[&[6.0, 2.0], &[1e6, 0.01], &[3.0, 1e9], &[1e9, 50.0]]),
+    ("normal", &[&[1.0, 2.0], &[1e9, 1e-3], &[0.0, 1e300]]),
+    ("log-normal", &[&[1.0, 0.5], &[0.0, 400.0]]),
+    ("exponential", &[&[0.5], &[1e-300], &[1e300]]),
+    ("gamma", &[&[2.5, 0.5], &[1.0, 1.0], &[0.3, 7.0], &[1e-3, 1.0], &[1e14, 1e-5]]),
+    ("weibull", &[&[1.5, 3.0], &[0.01, 1.0], &[1e6, 1e-9]]),
+    ("beta", &[&[2.0, 5.0], &[0.5, 0.5], &[1e-3, 2.0], &[0.2, 1e9], &[1e10, 1e10]]),
+    ("uniform", &[&[-1.0, 4.0], &[1e9, 1e9 + 1.0]]),
+    ("student-t", &[&[1.0, 2.0, 4.0], &[0.0, 1.0, 0.05], &[0.0, 1.0, 1e12]]),
+    ("laplace", &[&[1.0, 2.0]]),
+    ("cauchy", &[&[1.0, 2.0]]),
+    ("logistic", &[&[1.0, 2.0]]),
+    ("gumbel", &[&[1.0, 2.0]]),
+    ("log-logistic", &[&[3.0, 2.0], &[0.05, 1.0]]),
+    ("inverse-gaussian", &[&[2.0, 5.0], &[1e8, 1.0], &[1.0, 1e-12], &[1.0, 1e6]]),
+    ("pareto", &[&[1.0, 2.5], &[1.0, 0.05]]),
+    ("gev", &[&[1.0, 2.0, 0.2], &[0.0, 1.0, 0.0], &[0.0, 1.0, -2.0]]),
+    ("generalized-pareto", &[&[2.0, 0.2], &[1.0, 0.0], &[1.0, -0.9]]),
+];
+
+#[test]
+fn every_family_follows_its_cdf_at_ordinary_and_extreme_parameters() -> Result<()> {
+    for (index, family) in AnyFamily::all().into_iter().enumerate() {
+        let members = MEMBERS.iter().find(|(name, _)| *name == family.name());
+        for values in members.map_or(&[][..], |members| members.1) {
+            check(&Distribution::new(&family, *values)?, DRAWS, Seed(1).child(index))?;
+        }
+    }
+    check(
+        &Distribution::new(Categorical::new(["a", "b", "c", "d"])?, [0.2, 0.0, 0.8, 0.0])?,
+        DRAWS,
+        Seed(2),
+    )
+}
+
+#[test]
+fn truncated_and_rounded_families_follow_their_cdfs() -> Result<()> {
+    for (index, (name, members)) in MEMBERS.iter().enumerate() {
+        let (whole, seed) =
+            (Distribution::new(AnyFamily::named(name)?, members[0])?, Seed(3).child(index));
+        for (from, to) in [(0.3, 0.9), (0.9, 0.999_999), (1e-9, 0.05)] {
+            check(&whole.truncated(whole.quantile(from), whole.quantile(to))?, DRAWS / 5, seed)?;
+        }
+        if !whole.family().support().whole {
+            let rounded = AnyFamily::named(&format!("rounded-{name}"))?;
+            check(&Distribution::new(rounded, members[0])?, DRAWS / 5, seed)?;
+        }
+    }
+    check(&Normal::new(0.0, 1.0)?.truncated(40.0, f64::INFINITY)?, DRAWS, Seed(4))?;
+    check(&Gamma::new(2.0, 1.0)?.truncated(2000.0, 2000.001)?, DRAWS, Seed(5))?;
+    check(&Poisson::new(1e-4)?.truncated(1.0, f64::INFINITY)?, DRAWS, Seed(6))?;
+    check(&Poisson::new(1e8)?.truncated(1.0002e8, f64::INFINITY)?, DRAWS / 5, Seed(7))
+}
+
+#[test]
+fn draws_do_not_depend_on_the_number_of_threads() -> Result<()> {
+    let distribution = Gamma::new(0.7, 2.0)?.truncated(3.0, 9.0)?;
+    let on = |threads| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        pool.install(|| Sampler::new(&distribution).map(|sampler| sampler.draw(DRAWS, Seed(8))))
+    };
+    assert_eq!(on(1)?, on(3)?);
+    Ok(())
+}
+
+#[test]
+fn neighbouring_draws_and_seeds_are_uncorrelated() -> Result<()> {
+    let sampler = Sampler::new(&Normal::new(0.0, 1.0)?)?;
+    let draws = sampler.draw(2 * DRAWS, Seed(0));
+    let others =
+        [Seed(1), Seed(0).child(0), Seed(0).child(1)].map(|seed| sampler.draw(DRAWS, seed));
+    let lagged = [1, 8, 16, 32, 8192].map(|lag| draws[lag..][..DRAWS].to_vec());
+    for other in others.iter().chain(&lagged) {
+        let pairs = || draws.iter().zip(other);
+        let products: f64 = pairs().map(|(a, b)| a * b).sum();
+        let squares: f64 = pairs().map(|(a, b)| (a * a - 1.0) * (b * b - 1.0) / 2.0).sum();
+        assert!(products.abs().max(squares.abs()) < 4.5 * (DRAWS as f64).sqrt());
+    }
+    Ok(())
+}
+
+#[test]
+fn a_sampler_is_a_rand_distribution() -> Result<()> {
+    use rand::distr::Distribution;
+    let gamma = Gamma::new(3.0, 2.0)?;
+    let draws = Sampler::new(&gamma)?.sample_iter(Seed(9).rng()).take(DRAWS / 5).collect();
+    assert_follows(draws, |x| gamma.cdf(x), "one at a time");
+    Ok(())
+}
