@@ -67,6 +67,12 @@ pub trait Objective: Sync {
         false
     }
 
+    /// The Newton decrement down to which a borrowed Hessian serves. From about 0.02, two true
+    /// Hessians finish the climb. By default it is borrowed until one will do.
+    fn borrow_until(&self) -> f64 {
+        1e-11
+    }
+
     /// A proven bound on the relative change of the Hessian along `step` from `values`, if there is
     /// one. It saves the evaluation that would measure the change.
     fn curvature_bound(&self, _values: &[f64], _step: &[f64]) -> Option<f64> {
@@ -97,6 +103,10 @@ impl<T: Objective + ?Sized> Objective for &T {
 
     fn hessian_is_costly(&self) -> bool {
         (**self).hessian_is_costly()
+    }
+
+    fn borrow_until(&self) -> f64 {
+        (**self).borrow_until()
     }
 
     fn curvature_bound(&self, values: &[f64], step: &[f64]) -> Option<f64> {

@@ -9,11 +9,16 @@ use std::array::from_fn;
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f64x8};
 use mle_core::vector::{WIDTH, level};
+use nalgebra::DMatrix;
 
 type Line = [f64; WIDTH];
 
 /// The side of a tile, in columns or in lines.
 const TILE: usize = 4;
+/// The rows of a tile of lines.
+const SLAB: usize = TILE * WIDTH;
+/// From so many columns on, the kernels look for zeros to skip, as a factor's indicators have.
+const MANY: usize = 32;
 
 /// Some rows of a matrix, column by column.
 #[derive(Default)]
@@ -31,7 +36,7 @@ impl Block {
     /// Zeros. `rows` is also the most that [`set_rows`](Self::set_rows) may ask for.
     pub(crate) fn new(rows: usize, columns: usize) -> Self {
         // The odd line keeps columns from falling in the same cache sets.
-        let stride = rows.next_multiple_of(TILE * WIDTH) + WIDTH;
+        let stride = rows.next_multiple_of(SLAB) + WIDTH;
         let storage = vec![0.0; stride * columns + WIDTH];
         let start = storage.as_ptr().align_offset(size_of::<Line>()) % WIDTH;
         Self { storage, start, stride, rows, columns }
@@ -84,16 +89,29 @@ impl Block {
         assert_eq!(matrix.len(), z.columns * self.columns);
         self.set_rows(z.rows);
         dispatch!(level(), simd => {
+            // Finding the columns that are not 0 pays only if they serve many combinations.
+            let filled = |row: usize| {
+                let is_filled = |&j: &usize| self.columns < MANY || z.slab(j, row).iter().any(|&x| x != 0.0);
+                (0..z.columns).filter(is_filled).collect()
+            };
+            let slabs = (0..z.rows).step_by(SLAB).take(if self.columns < MANY { 1 } else { z.rows });
+            let filled: Vec<Vec<usize>> = slabs.map(filled).collect();
             let tiled = if is_wide(simd) { self.columns / TILE * TILE } else { 0 };
             for first in (0..tiled).step_by(TILE) {
-                self.set_combinations::<_, TILE>(simd, first, z, matrix);
+                self.set_combinations::<_, TILE>(simd, first, z, matrix, &filled);
             }
             for first in tiled..self.columns {
-                self.set_combinations::<_, 1>(simd, first, z, matrix);
+                self.set_combinations::<_, 1>(simd, first, z, matrix, &filled);
             }
         });
     }
 
+    #[inline(always)]
+    fn slab(&self, column: usize, row: usize) -> &[f64] {
+        &self.storage[self.start + column * self.stride + row..][..SLAB]
+    }
+
+    /// `filled` lists the columns to use for each slab of rows, over and over.
     #[inline(always)]
     fn set_combinations<S: Simd, const N: usize>(
         &mut self,
@@ -101,15 +119,16 @@ impl Block {
         first: usize,
         z: &Self,
         matrix: &[f64],
+        filled: &[Vec<usize>],
     ) {
         let factors: [&[f64]; N] = from_fn(|k| &matrix[(first + k) * z.columns..][..z.columns]);
         let used = |column: &&[f64]| column.iter().rposition(|&m| m != 0.0).map_or(0, |j| j + 1);
         let used = factors.iter().map(used).max().unwrap_or(0);
         let factors = factors.map(|column| &column[..used]);
-        for row in (0..z.rows).step_by(TILE * WIDTH) {
+        for (row, filled) in (0..z.rows).step_by(SLAB).zip(filled.iter().cycle()) {
             let mut sums = [[f64x8::splat(simd, 0.0); TILE]; N];
-            for j in 0..used {
-                let lines = z.storage[z.start + j * z.stride + row..][..TILE * WIDTH].as_chunks().0;
+            for &j in filled.iter().take_while(|&&j| j < used) {
+                let lines = z.slab(j, row).as_chunks().0;
                 for (sums, factors) in sums.iter_mut().zip(factors) {
                     for (sum, line) in sums.iter_mut().zip(lines) {
                         *sum = f64x8::load_array_ref(simd, line).mul_add(factors[j], *sum);
@@ -118,7 +137,7 @@ impl Block {
             }
             for (k, sums) in sums.iter().enumerate() {
                 let at = self.start + (first + k) * self.stride + row;
-                let lines = self.storage[at..][..TILE * WIDTH].as_chunks_mut().0;
+                let lines = self.storage[at..][..SLAB].as_chunks_mut().0;
                 sums.iter().zip(lines).for_each(|(sum, line)| sum.store_array(line));
             }
         }
@@ -131,7 +150,7 @@ impl Block {
         dispatch!(level(), simd => {
             for (tile, sums) in sums[..self.columns].chunks_mut(WIDTH).enumerate() {
                 let left: [_; WIDTH] = from_fn(|k| self.lines(tile * WIDTH + k, count));
-                let [dots] = products(simd, left, right, count);
+                let [dots] = products(simd, left, right, count, 0..count);
                 sums.iter_mut().zip(totals(dots)).for_each(|(sum, dot)| *sum += dot);
             }
         });
@@ -180,16 +199,15 @@ impl Gram {
             }
             let (source, first) = if weights.is_some() { (&self.weighted, 0) } else { (z, i) };
             let left: [_; TILE] = from_fn(|k| source.lines(first + k, count));
+            let sparse = (self.size >= MANY)
+                .then(|| sparse_lines(&left[..TILE.min(self.size - i)]))
+                .flatten();
             for (j, tile) in (0..=i).step_by(TILE).zip(&mut tiles) {
                 let right: [_; TILE] = from_fn(|k| z.lines(j + k, count));
-                let sums = if is_wide(simd) {
-                    products(simd, left, right, count)
-                } else {
-                    let mut sums = [[f64x8::splat(simd, 0.0); TILE]; TILE];
-                    for (sums, right) in sums.iter_mut().zip(right) {
-                        [*sums] = products(simd, left, [right], count);
-                    }
-                    sums
+                let sums = match &sparse {
+                    None => square(simd, left, right, 0..count),
+                    Some(lines) if lines.is_empty() => continue,
+                    Some(lines) => square(simd, left, right, lines.iter().copied()),
                 };
                 for (line, sums) in tile.iter_mut().zip(sums.as_flattened().as_chunks().0) {
                     let sum =
@@ -207,6 +225,20 @@ impl Gram {
         self
     }
 
+    /// Both triangles.
+    pub(crate) fn matrix(&self) -> DMatrix<f64> {
+        let mut entries = vec![0.0; self.size * self.size];
+        for (j, column) in entries.chunks_exact_mut(self.size.max(1)).enumerate() {
+            column[j..]
+                .iter_mut()
+                .enumerate()
+                .for_each(|(below, entry)| *entry = self.get(j + below, j));
+        }
+        let mut matrix = DMatrix::from_vec(self.size, self.size, entries);
+        matrix.fill_upper_triangle_with_lower_triangle();
+        matrix
+    }
+
     /// Σ w zᵢ zⱼ.
     #[inline]
     pub(crate) fn get(&self, i: usize, j: usize) -> f64 {
@@ -222,17 +254,53 @@ fn is_wide<S: Simd>(_: S) -> bool {
     S::f64s::LEN == WIDTH
 }
 
-/// The product of each right column with each left one, lane by lane.
+/// The lines that are not 0 in every column, unless the first line shows that most will be.
+#[inline(always)]
+pub(crate) fn sparse_lines(columns: &[&[Line]]) -> Option<Vec<usize>> {
+    let count = |line: usize| -> usize {
+        columns.iter().map(|column| column[line].iter().filter(|&&x| x != 0.0).count()).sum()
+    };
+    let lines = columns[0].len();
+    if lines == 0 || 2 * count(0) > WIDTH * columns.len() {
+        return None;
+    }
+    // Shifting out the sign makes −0 a zero too.
+    let bits = |line: usize| {
+        columns.iter().flat_map(|column| column[line]).fold(0, |bits, x| bits | x.to_bits() << 1)
+    };
+    Some((0..lines).filter(|&line| bits(line) != 0).collect())
+}
+
+#[inline(always)]
+fn square<S: Simd>(
+    simd: S,
+    left: [&[Line]; TILE],
+    right: [&[Line]; TILE],
+    lines: impl Iterator<Item = usize> + Clone,
+) -> [[f64x8<S>; TILE]; TILE] {
+    let count = left[0].len();
+    if is_wide(simd) {
+        return products(simd, left, right, count, lines);
+    }
+    let mut sums = [[f64x8::splat(simd, 0.0); TILE]; TILE];
+    for (sums, right) in sums.iter_mut().zip(right) {
+        [*sums] = products(simd, left, [right], count, lines.clone());
+    }
+    sums
+}
+
+/// The product of each right column with each left one over some of their `count` lines, lane by lane.
 #[inline(always)]
 fn products<S: Simd, const L: usize, const R: usize>(
     simd: S,
     left: [&[Line]; L],
     right: [&[Line]; R],
     count: usize,
+    lines: impl Iterator<Item = usize>,
 ) -> [[f64x8<S>; L]; R] {
     assert!(left.iter().chain(&right).all(|lines| lines.len() == count));
     let mut sums = [[f64x8::splat(simd, 0.0); L]; R];
-    for line in 0..count {
+    for line in lines {
         for (sums, right) in sums.iter_mut().zip(right) {
             let factor = f64x8::load_array_ref(simd, &right[line]);
             for (sum, left) in sums.iter_mut().zip(left) {
@@ -255,7 +323,7 @@ fn totals<S: Simd>([a, b, c, d, e, f, g, h]: [f64x8<S>; WIDTH]) -> Line {
 
 #[cfg(test)]
 mod tests {
-    use nalgebra::{DMatrix, DVector};
+    use nalgebra::DVector;
 
     use super::*;
 
@@ -278,8 +346,11 @@ mod tests {
 
     #[test]
     fn products_match_nalgebra_at_ragged_sizes() {
-        for (rows, columns) in [(1, 1), (7, 3), (8, 4), (33, 5), (64, 9), (100, 18)] {
-            let (x, w, m) = (whole(rows, columns, 1), whole(rows, 1, 2), whole(columns, 6, 3));
+        for (rows, columns) in [(1, 1), (7, 3), (8, 4), (33, 5), (64, 9), (100, 18), (99, 45)] {
+            let (x, w, m) =
+                (whole(rows, columns, 1), whole(rows, 1, 2), whole(columns, columns + 2, 3));
+            let x = x
+                .map_with_location(|i, j, x| if j < 20 || (i + 3 * j) % 70 == 0 { x } else { 0.0 });
             let z = block(&x);
 
             let (mut plain, mut weighted) = (Gram::new(columns), Gram::new(columns));
@@ -287,16 +358,16 @@ mod tests {
             weighted.add(&z, Some(w.as_slice()));
             let both = plain.merged(weighted);
             let weights = DMatrix::from_diagonal(&w.column(0).add_scalar(1.0));
-            let found = DMatrix::from_fn(columns, columns, |i, j| both.get(i, j));
+            let found = both.matrix();
             assert_eq!(found, x.transpose() * weights * &x);
 
             let mut dots = DVector::zeros(columns);
             z.add_dots(&block(&w), 0, dots.as_mut_slice());
             assert_eq!(dots, x.transpose() * w.column(0));
 
-            let mut product = Block::new(100, 6);
+            let mut product = Block::new(100, m.ncols());
             product.set_product(&z, m.as_slice());
-            assert_eq!(DMatrix::from_fn(rows, 6, |i, k| product.column(k)[i]), &x * m);
+            assert_eq!(DMatrix::from_fn(rows, m.ncols(), |i, k| product.column(k)[i]), &x * m);
         }
     }
 }

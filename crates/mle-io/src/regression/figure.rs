@@ -71,7 +71,7 @@ fn coefficients(fit: &RegressionFit<'_>, summary: &Summary) -> Result<Panel> {
     };
     let mut units: Vec<f64> = columns.iter().filter(|_| ratio > WIDEST_RATIO).map(unit).collect();
     let axis = if units.iter().any(|&unit| unit != 1.0) {
-        "coefficient × its column's std dev (× 1 for an indicator)"
+        "coefficient (per std dev, unless 0/1)"
     } else {
         units = vec![1.0];
         "coefficient"

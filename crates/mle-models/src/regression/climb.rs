@@ -107,9 +107,10 @@ impl<'a> Climb<'a> {
             theta.chunks_mut(frame.size()).zip(&pulls[1..]).filter(|_| frame.intercept)
         {
             part[0] = response.link(pull + prior, pulls[0] + prior);
-            if let Some(offset) = self.rows.offset.filter(|_| response.is_class()) {
-                part[0] -= mle_core::Moments::of(offset, self.rows.frequency).mean;
-            }
+            part[0] -= self
+                .rows
+                .offset
+                .map_or(0.0, |offsets| response.typical_offset(offsets, self.rows.frequency));
         }
         theta
     }

@@ -10,7 +10,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f64x8};
 use mle_core::vector::{WIDTH, level};
 
-use crate::block::Block;
+use crate::block::{Block, sparse_lines};
 
 /// A rounded value, and what rounding took from it.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -87,10 +87,11 @@ pub(super) fn add_products(z: &Block, weights: &Block, sums: &mut [Doubled]) {
     dispatch!(level(), simd => {
         for i in 0..z.columns() {
             let row = &mut sums[i * (i + 1) / 2..][..=i];
-            for (tile, sums) in row.chunks_mut(WIDTH).enumerate() {
+            let lines = sparse_lines(&[z.lines(i, count)]).unwrap_or_else(|| (0..count).collect());
+            for (tile, sums) in row.chunks_mut(WIDTH).enumerate().take_while(|_| !lines.is_empty()) {
                 let right = from_fn(|k| z.lines(tile * WIDTH + k, count));
                 let Doubled(high, low) =
-                    products(simd, weights.lines(0, count), z.lines(i, count), right);
+                    products(simd, weights.lines(0, count), z.lines(i, count), right, &lines);
                 for (k, sum) in sums.iter_mut().enumerate() {
                     *sum = *sum + Doubled(high[k], low[k]);
                 }
@@ -99,13 +100,14 @@ pub(super) fn add_products(z: &Block, weights: &Block, sums: &mut [Doubled]) {
     });
 }
 
-/// Σ w · left · right, for each right column.
+/// Σ w · left · right over some lines, for each right column.
 #[inline(always)]
 fn products<S: Simd>(
     simd: S,
     weights: &[[f64; WIDTH]],
     left: &[[f64; WIDTH]],
     right: [&[[f64; WIDTH]]; WIDTH],
+    lines: &[usize],
 ) -> Doubled<f64x8<S>> {
     type Sum<S> = Doubled<f64x8<S>>;
     #[inline(always)]
@@ -115,8 +117,9 @@ fn products<S: Simd>(
     }
     let zero = f64x8::splat(simd, 0.0);
     let mut sums = [Doubled(zero, zero); WIDTH];
-    for (line, (w, x)) in weights.iter().zip(left).enumerate() {
-        let (w, x) = (f64x8::load_array_ref(simd, w), f64x8::load_array_ref(simd, x));
+    for &line in lines {
+        let (w, x) =
+            (f64x8::load_array_ref(simd, &weights[line]), f64x8::load_array_ref(simd, &left[line]));
         let high = w * x;
         let low = w.mul_sub_precise(x, high);
         for (sum, right) in sums.iter_mut().zip(right) {

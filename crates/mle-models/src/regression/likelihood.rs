@@ -84,6 +84,12 @@ impl<'a> Likelihood<'a> {
         self.census.pulls.len() - 1
     }
 
+    /// About how many gradients a Hessian costs, as measured. A gradient is bound by memory.
+    fn hessian_cost(&self) -> f64 {
+        let products = pairs(self.predictors()).count() * self.frame.size();
+        if self.firth { 1.0 } else { 1.0 + products as f64 / 80.0 }
+    }
+
     /// The highest point that has been evaluated.
     pub(super) fn best(&self) -> Option<Vec<f64>> {
         self.best.lock().ok().filter(|best| best.0.is_finite()).map(|best| best.1.clone())
@@ -200,12 +206,9 @@ impl<'a> Likelihood<'a> {
         let noise = f64::EPSILON * (totals.value.abs() + reach * totals.sizes[0] + trials);
         let mut hessian = Evaluation::zero(theta.len(), order).hessian;
         for (gram, (a, b)) in totals.grams.iter().zip(pairs(predictors)) {
-            for (i, j) in pairs(size) {
-                let entry = -gram.get(i, j);
-                for (i, j) in [(a * size + i, b * size + j), (a * size + j, b * size + i)] {
-                    (hessian[(i, j)], hessian[(j, i)]) = (entry, entry);
-                }
-            }
+            let part = -gram.matrix();
+            hessian.view_mut((a * size, b * size), (size, size)).copy_from(&part);
+            hessian.view_mut((b * size, a * size), (size, size)).copy_from(&part);
         }
         Evaluation { value: totals.value, noise, gradient: totals.gradient, hessian }
     }
@@ -258,18 +261,27 @@ impl Objective for Likelihood<'_> {
     }
 
     fn hessian_is_costly(&self) -> bool {
-        true
+        self.hessian_cost() > 1.2
+    }
+
+    fn borrow_until(&self) -> f64 {
+        if self.hessian_cost() > 8.0 { 1e-11 } else { 0.02 }
     }
 
     /// Each row's information changes by a factor within exp(± rate · max |zᵀδ|), so their sum does.
     fn curvature_bound(&self, _: &[f64], step: &[f64]) -> Option<f64> {
         let rate = self.response.curvature_rate().filter(|_| !self.firth)?;
-        let add = |(most, change): &mut (f64, Block), batch: Batch<'_>| {
+        let add = |(most, change): &mut (u64, Block), batch: Batch<'_>| {
             change.set_product(batch.z, step);
-            let changes = (0..change.columns()).flat_map(|k| change.column(k));
-            *most = vectorize!(|_| changes.fold(*most, |most, change| most.max(change.abs())));
+            // The bits of numbers without a sign are in the numbers' own order, with NaN last.
+            for column in (0..change.columns()).map(|k| change.column(k)) {
+                *most = vectorize!(|_| column
+                    .iter()
+                    .fold(*most, |most, x| most.max(x.abs().to_bits())));
+            }
         };
-        let start = || (0.0, Block::new(self.rows.batch_rows(), self.predictors()));
-        Some((rate * self.rows.fold(&self.frame, start, add, |(most, _)| most, f64::max)).exp_m1())
+        let start = || (0, Block::new(self.rows.batch_rows(), self.predictors()));
+        let most = self.rows.fold(&self.frame, start, add, |(most, _)| most, u64::max);
+        Some((rate * f64::from_bits(most)).exp_m1())
     }
 }

@@ -232,7 +232,7 @@ impl RegressionModel {
             let scores = response.ln_scores(terms);
             debug_assert_eq!(scores.len(), classes * batch.y.len());
             for side in 0..2 {
-                let pull = |row: usize| response.pulls(batch.y[row], batch.size[row], 0.0)[side];
+                let pull = |row: usize| response.pulls(batch.y[row], batch.size[row])[side];
                 let (actual, counts): (Vec<u32>, Vec<f64>) = (0..batch.y.len())
                     .map(|row| (pull(row).0 as u32, pull(row).1 * batch.frequency[row]))
                     .unzip();

@@ -41,6 +41,8 @@ pub(super) struct Batch<'a> {
     pub(super) z: &'a Block,
     pub(super) y: &'a [f64],
     pub(super) size: &'a [f64],
+    /// Whether the sizes were given, and so may be other than 1.
+    pub(super) has_sizes: bool,
     pub(super) frequency: &'a [f64],
     pub(super) offset: &'a [f64],
 }
@@ -215,7 +217,7 @@ impl<'a> Rows<'a> {
                 whitened.set_product(&scaled, matrix.as_slice());
             }
             let (z, [y, size, offset]) = (whitened.as_ref().unwrap_or(&scaled), sides);
-            show(Batch { first, z, y, size, frequency, offset });
+            show(Batch { first, z, y, size, has_sizes: self.size.is_some(), frequency, offset });
         }
     }
 

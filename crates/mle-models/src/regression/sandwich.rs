@@ -101,10 +101,11 @@ impl Sandwich {
                     *sole = sole.or((batch.frequency[row] > 0.0).then_some(batch.first + row));
                     *score = 0.0;
                 }
-                gram.add(
+                let (scores, weights) = (
                     influence.scores(terms, 1.0 / spread),
                     rows.frequency.map(|_| batch.frequency),
                 );
+                gram.add(scores, weights);
             };
             let (gram, sole) = rows.fold(
                 frame,
@@ -121,7 +122,7 @@ impl Sandwich {
                 .with_remedy("use HC1, or merge its level with another"));
             }
             let scale = if matches!(errors, Errors::Robust(Robust::Hc1)) { n / rest } else { 1.0 };
-            (DMatrix::from_fn(size, size, |i, j| gram.get(i, j)), scale, None)
+            (gram.matrix(), scale, None)
         };
         let scale = if rest > 0.0 { scale.sqrt() * spread } else { f64::NAN };
         Ok(Self { factor: Elimination::of(&meat).root() * scale, df })

@@ -62,7 +62,8 @@ impl<'a> Squares<'a> {
             &frame,
             || (Gram::new(frame.size()), weighted.then(|| Block::new(rows.batch_rows(), 1))),
             |(gram, weights), batch: Batch<'_>| {
-                gram.add(batch.z, weights.as_mut().map(|weights| weigh(batch, weights).column(0)));
+                let weights = weights.as_mut().map(|weights| weigh(batch, weights).column(0));
+                gram.add(batch.z, weights);
             },
             |(gram, _)| gram,
             Gram::merged,

@@ -27,7 +27,7 @@ impl<'a> Subsample<'a> {
     /// Nothing where the rows are too few to gain by it.
     pub(super) fn of(whole: &'a Likelihood<'a>) -> Option<Self> {
         let (rows, pulls) = (&whole.rows, &whole.census.pulls);
-        let wanted = (rows.len / 64).max(40 * whole.frame.size()).max(4096);
+        let wanted = (rows.len / 32).max(40 * whole.frame.size()).max(4096);
         let share = wanted as f64 / rows.len as f64;
         if share > 0.25 {
             return None;

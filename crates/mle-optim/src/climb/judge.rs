@@ -138,18 +138,22 @@ impl Judge {
         {
             return None;
         }
-        let mut natural = vec![0.0; point.values.len()];
-        for (k, step) in step.iter().enumerate() {
-            ascent
-                .chart
-                .rates(&point.values, k)
-                .for_each(|(index, rate)| natural[index] += rate * step);
-        }
-        let proven = ascent.objective.curvature_bound(&point.values, &natural);
-        if let Some(bound) = proven.filter(|&bound| bound <= INFORMATION_ERROR) {
-            return Some(bound);
-        }
+        // A proof may cost a pass over the rows, so it serves where the change was not measured.
+        self.measured_change(from, point).or_else(|| {
+            let mut natural = vec![0.0; point.values.len()];
+            for (k, step) in step.iter().enumerate() {
+                ascent
+                    .chart
+                    .rates(&point.values, k)
+                    .for_each(|(index, rate)| natural[index] += rate * step);
+            }
+            let proven = ascent.objective.curvature_bound(&point.values, &natural);
+            proven.filter(|&bound| bound <= INFORMATION_ERROR)
+        })
+    }
 
+    /// The change of curvature over the last step, if that shows a maximum.
+    fn measured_change(&self, from: Option<&Point>, point: &Point) -> Option<f64> {
         let from = &from?.quadratic;
         let change = from.curvature_change(&point.quadratic);
         // The change is in proportion to the step, until rounding stops the steps from shrinking.

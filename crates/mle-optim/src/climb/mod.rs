@@ -9,6 +9,7 @@ mod newton;
 mod quadratic;
 mod stock;
 pub(crate) mod terrain;
+mod triangle;
 mod vector;
 mod wolfe;
 

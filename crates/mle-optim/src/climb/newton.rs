@@ -15,8 +15,6 @@ use super::judge::Judge;
 
 /// Each try shortens the step about threefold.
 const MOST_TRIES: i32 = 50;
-/// A borrowed Hessian serves until the decrement is expected to fall below this.
-const BORROW_UNTIL: f64 = 1e-11;
 
 pub(crate) struct Newton<'a> {
     ascent: &'a Ascent<'a>,
@@ -153,7 +151,8 @@ impl<'a> Newton<'a> {
         } else {
             0.01
         };
-        if self.point.exact || tries > 0 || rate > 0.2 || here.decrement * rate < BORROW_UNTIL {
+        let arrived = here.decrement * rate < self.ascent.objective.borrow_until();
+        if self.point.exact || tries > 0 || rate > 0.2 || arrived {
             return self.ascent.point(values);
         }
         self.ascent.rough_point(values, |gradient| {

@@ -3,6 +3,8 @@
 
 use nalgebra::{Cholesky, DMatrix, DVector, Dyn};
 
+use super::triangle::{cholesky, inverse_root};
+
 /// An eigenvalue of the scaled information below this is rounding, and its direction is flat.
 pub(crate) const FLAT: f64 = 1e-13;
 
@@ -46,14 +48,15 @@ impl Quadratic {
         for (mut column, &right) in information.column_iter_mut().zip(&unit) {
             column.zip_apply(&unit, |entry, left| *entry = *entry * left * right);
         }
-        if !unit.iter().chain(&gradient).chain(&information).all(|x| x.is_finite()) {
+        let finite = |values: &[f64]| values.iter().fold(true, |all, x| all & x.is_finite());
+        if ![unit.as_slice(), gradient.as_slice(), information.as_slice()].into_iter().all(finite) {
             return None;
         }
 
         let sound = |factor: &Cholesky<f64, Dyn>| {
             (0..size).all(|k| factor.l_dirty()[(k, k)].powi(2) > FLAT)
         };
-        let (metric, factor, shape) = match information.clone().cholesky().filter(sound) {
+        let (metric, factor, shape) = match cholesky(information.clone()).filter(sound) {
             Some(factor) => (information, factor, Shape::Peak),
             None => {
                 let mut eigen = information.try_symmetric_eigen(f64::EPSILON, 100 * size)?;
@@ -61,7 +64,7 @@ impl Quadratic {
                 let floor = FLAT * eigenvalues.amax().max(1.0);
                 eigen.eigenvalues.apply(|value| *value = value.abs().max(floor));
                 let metric = eigen.recompose();
-                (metric.clone(), metric.cholesky()?, Shape::Other(eigenvalues, eigen.eigenvectors))
+                (metric.clone(), cholesky(metric)?, Shape::Other(eigenvalues, eigen.eigenvectors))
             }
         };
         let newton = factor.solve(&gradient);
@@ -88,8 +91,7 @@ impl Quadratic {
         }
         let mut damped = self.metric.clone();
         (0..damped.nrows()).for_each(|k| damped[(k, k)] += damping);
-        damped
-            .cholesky()
+        cholesky(damped)
             .map_or_else(|| &self.gradient / damping, |factor| factor.solve(&self.gradient))
     }
 
@@ -111,7 +113,8 @@ impl Quadratic {
 
     /// The inverse of the scaled information. Its diagonal holds the variance inflation factors.
     pub(crate) fn inverse(&self) -> DMatrix<f64> {
-        self.factor.inverse()
+        let root = inverse_root(&self.factor);
+        &root * root.transpose()
     }
 
     /// A bound on how far the eigenvalues of H₀⁻¹H₁ lie from 1, for H₀ here and H₁ at `next`.
@@ -119,9 +122,7 @@ impl Quadratic {
         let ratio = self.unit.component_div(&next.unit);
         let mut change = next.metric.map_with_location(|a, b, entry| entry * ratio[a] * ratio[b]);
         change -= &self.metric;
-        self.factor.l_dirty().solve_lower_triangular_mut(&mut change);
-        change.transpose_mut();
-        self.factor.l_dirty().solve_lower_triangular_mut(&mut change);
-        change.norm()
+        let root = inverse_root(&self.factor);
+        (root.transpose() * change * root).norm()
     }
 }

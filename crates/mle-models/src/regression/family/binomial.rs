@@ -25,6 +25,12 @@ pub(super) trait Curve: Sync {
     /// Of q, and of p.
     fn tails(lanes: Lanes, eta: f64) -> [Tail; 2];
 
+    /// The same, where a tail that is not needed may be left 0.
+    #[inline(always)]
+    fn needed_tails(lanes: Lanes, eta: f64, _needed: [bool; 2]) -> [Tail; 2] {
+        Self::tails(lanes, eta)
+    }
+
     /// The derivative of ln F′, and minus its second derivative.
     fn density_slopes(lanes: Lanes, eta: f64) -> [f64; 2];
 }
@@ -63,8 +69,16 @@ impl Curve for Probit {
     }
 
     #[inline(always)]
-    fn tails(_: Lanes, eta: f64) -> [Tail; 2] {
-        [-1.0, 1.0].map(|sign| {
+    fn tails(lanes: Lanes, eta: f64) -> [Tail; 2] {
+        Self::needed_tails(lanes, eta, [true; 2])
+    }
+
+    #[inline(always)]
+    fn needed_tails(_: Lanes, eta: f64, needed: [bool; 2]) -> [Tail; 2] {
+        [(-1.0, needed[0]), (1.0, needed[1])].map(|(sign, needed)| {
+            if !needed {
+                return [0.0; 3];
+            }
             let jet = ln_normal_cdf_jet(sign * eta);
             [jet.value, sign * jet.gradient[0], -jet.hessian[0][0]]
         })
@@ -110,8 +124,7 @@ impl Curve for Cloglog {
 
 impl<C: Curve> Response for C {
     fn allows(&self, y: f64, trials: f64, _: usize) -> bool {
-        ((trials == 1.0) & (y * (1.0 - y) == 0.0))
-            || (is_count(y) & is_count(trials) & (y <= trials))
+        is_count(y) & is_count(trials) & (y <= trials)
     }
 
     fn refusal(&self, y: f64, trials: f64) -> Error {
@@ -126,11 +139,14 @@ impl<C: Curve> Response for C {
         }
     }
 
-    fn saturated(&self, y: f64, trials: f64) -> f64 {
-        if trials == 1.0 { 0.0 } else { ln_peak(y) + ln_peak(trials - y) - ln_peak(trials) }
+    fn saturated(&self, batch: Batch<'_>) -> f64 {
+        let rows =
+            batch.y.iter().zip(batch.size).zip(batch.frequency).take_while(|_| batch.has_sizes);
+        rows.map(|((&y, &n), frequency)| frequency * (ln_peak(y) + ln_peak(n - y) - ln_peak(n)))
+            .sum()
     }
 
-    fn pulls(&self, y: f64, trials: f64, _: f64) -> [(usize, f64); 2] {
+    fn pulls(&self, y: f64, trials: f64) -> [(usize, f64); 2] {
         [(0, trials - y), (1, y)]
     }
 
@@ -162,7 +178,8 @@ impl<C: Curve> Response for C {
                 batch,
                 #[inline(always)]
                 |y, trials, eta| {
-                    let ([q, p], failures) = (C::tails(lanes, eta), trials - y);
+                    let failures = trials - y;
+                    let [q, p] = C::needed_tails(lanes, eta, [failures > 0.0, y > 0.0]);
                     [
                         failures * q[0] + y * p[0],
                         failures * q[1] + y * p[1],
@@ -170,7 +187,7 @@ impl<C: Curve> Response for C {
                     ]
                 },
             );
-            if batch.size.iter().fold(false, |grouped, &trials| grouped | (trials > 1.0)) {
+            if batch.has_sizes {
                 let rows = batch.y.iter().zip(batch.size).zip(batch.frequency);
                 for (value, ((&y, &trials), frequency)) in
                     terms.values.column_mut(0).iter_mut().zip(rows)

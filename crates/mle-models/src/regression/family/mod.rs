@@ -7,7 +7,8 @@ mod multinomial;
 mod normal;
 mod poisson;
 
-use mle_core::{Error, Result};
+use mle_core::vector::sums;
+use mle_core::{Error, Moments, Result, vectorize};
 
 use super::frame::Frame;
 use super::rows::{Batch, Rows};
@@ -81,14 +82,14 @@ pub(super) trait Response: Sync {
     /// Why it is not.
     fn refusal(&self, y: f64, size: f64) -> Error;
 
-    /// The log-likelihood of the row when it is fitted perfectly.
-    fn saturated(&self, _y: f64, _size: f64) -> f64 {
+    /// The log-likelihood of the rows when each is fitted perfectly.
+    fn saturated(&self, _batch: Batch<'_>) -> f64 {
         0.0
     }
 
     /// The classes that the row pulls toward, and how hard. Class 0 has η = 0. The row's likelihood
     /// never falls along a direction that keeps these classes' η the highest.
-    fn pulls(&self, y: f64, size: f64, offset: f64) -> [(usize, f64); 2];
+    fn pulls(&self, y: f64, size: f64) -> [(usize, f64); 2];
 
     /// Whether the response is a class, or counts of classes.
     fn is_class(&self) -> bool {
@@ -104,6 +105,11 @@ pub(super) trait Response: Sync {
     /// The η that fits a class's total pull against that of class 0.
     fn link(&self, pull: f64, base: f64) -> f64 {
         (pull / base).ln()
+    }
+
+    /// The one offset that stands for all of them, to start the intercept from.
+    fn typical_offset(&self, offsets: &[f64], frequencies: Option<&[f64]>) -> f64 {
+        Moments::of(offsets, frequencies).mean
     }
 
     /// From `terms.eta`, sets the values, the scores and the observed information.
@@ -130,27 +136,35 @@ pub(super) trait Response: Sync {
     /// Checks and totals a batch. Each family has its own copy, with the row's methods inlined.
     fn count(&self, batch: Batch<'_>, census: &mut Census) -> Result<()> {
         let classes = census.pulls.len();
-        let (mut saturated, mut n, mut first_two) = (0.0, 0.0, [0.0; 2]);
-        let rows = batch.y.iter().zip(batch.size).zip(batch.frequency).zip(batch.offset);
-        for (row, (((&y, &size), &frequency), &offset)) in rows.enumerate() {
-            if !self.allows(y, size, classes) {
-                return Err(self.refusal(y, size).at_row(batch.first + row));
+        let [refused, n, first, second] = vectorize!(|_| sums(
+            [batch.y, batch.size, batch.frequency],
+            #[inline(always)]
+            |[y, size, frequency]| {
+                let [(a, on_a), (b, on_b)] = self.pulls(y, size);
+                let on = |class| {
+                    frequency * (f64::from(a == class) * on_a + f64::from(b == class) * on_b)
+                };
+                [f64::from(!self.allows(y, size, classes)), frequency, on(0), on(1)]
             }
-            n += frequency;
-            saturated += frequency * self.saturated(y, size);
-            for (class, pull) in self.pulls(y, size, offset) {
-                match classes {
-                    2 => {
-                        first_two =
-                            [0, 1].map(|k| first_two[k] + f64::from(k == class) * frequency * pull)
-                    }
-                    _ => census.pulls[class] += frequency * pull,
-                }
-            }
+        ));
+        let rows = || (0..batch.y.len()).map(|row| (row, batch.y[row], batch.size[row]));
+        if refused > 0.0
+            && let Some((row, y, size)) =
+                rows().find(|&(_, y, size)| !self.allows(y, size, classes))
+        {
+            return Err(self.refusal(y, size).at_row(batch.first + row));
         }
         census.n += n;
-        census.saturated += saturated;
-        census.pulls.iter_mut().zip(first_two).for_each(|(total, pull)| *total += pull);
+        census.saturated += self.saturated(batch);
+        if let [base, other] = &mut census.pulls[..] {
+            (*base, *other) = (*base + first, *other + second);
+            return Ok(());
+        }
+        for (row, y, size) in rows() {
+            for (class, pull) in self.pulls(y, size).into_iter().filter(|pull| pull.1 > 0.0) {
+                census.pulls[class] += batch.frequency[row] * pull;
+            }
+        }
         Ok(())
     }
 }
@@ -215,7 +229,7 @@ impl Terms {
     /// Sets η = Zθ + offset.
     pub(super) fn predict(&mut self, batch: Batch<'_>, theta: &[f64]) {
         self.eta.set_product(batch.z, theta);
-        mle_core::vectorize!(|_| {
+        vectorize!(|_| {
             self.eta
                 .column_mut(0)
                 .iter_mut()
@@ -264,5 +278,5 @@ pub(super) fn pair(a: usize, b: usize) -> usize {
 /// Whether x is a whole number, at least 0, that `f64` can count to.
 #[inline(always)]
 fn is_count(x: f64) -> bool {
-    (0.0..1e18).contains(&x) & ((x as i64) as f64 == x)
+    (x == x.abs().floor()) & (x < 1e18)
 }

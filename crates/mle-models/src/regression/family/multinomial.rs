@@ -53,7 +53,7 @@ impl Response for Multinomial {
             .with_remedy("number the classes 0, 1, 2, …")
     }
 
-    fn pulls(&self, y: f64, _: f64, _: f64) -> [(usize, f64); 2] {
+    fn pulls(&self, y: f64, _: f64) -> [(usize, f64); 2] {
         [(y as u32 as usize, 1.0), (0, 0.0)]
     }
 

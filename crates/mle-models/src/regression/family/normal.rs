@@ -1,6 +1,7 @@
 //! A normal response of variance 1 / precision. Least squares finds σ, and scales by it.
 
 use mle_core::text::Number;
+use mle_core::vector::sums;
 use mle_core::{Error, vectorize};
 
 use super::{Batch, Response, Terms};
@@ -9,7 +10,7 @@ pub(super) struct Normal;
 
 impl Response for Normal {
     fn allows(&self, y: f64, precision: f64, _: usize) -> bool {
-        y.is_finite() && precision > 0.0 && precision.is_finite()
+        y.is_finite() & (precision > 0.0) & precision.is_finite()
     }
 
     fn refusal(&self, y: f64, precision: f64) -> Error {
@@ -22,11 +23,19 @@ impl Response for Normal {
     }
 
     /// Less the terms in σ.
-    fn saturated(&self, _: f64, precision: f64) -> f64 {
-        if precision == 1.0 { 0.0 } else { 0.5 * precision.ln() }
+    fn saturated(&self, batch: Batch<'_>) -> f64 {
+        if !batch.has_sizes {
+            return 0.0;
+        }
+        let [sum] = vectorize!(|lanes| sums(
+            [batch.size, batch.frequency],
+            #[inline(always)]
+            |[precision, frequency]| [frequency * lanes.ln(precision)]
+        ));
+        0.5 * sum
     }
 
-    fn pulls(&self, _: f64, _: f64, _: f64) -> [(usize, f64); 2] {
+    fn pulls(&self, _: f64, _: f64) -> [(usize, f64); 2] {
         [(0, 1.0), (1, 1.0)]
     }
 

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 
 use mle_core::special::stirling_error;
 use mle_core::text::Number;
-use mle_core::{Error, vectorize};
+use mle_core::{Error, Moments, vectorize};
 
 use super::{Batch, Block, Response, Terms, is_count};
 
@@ -36,13 +36,28 @@ impl Response for Poisson {
             .with_remedy("for a rate, model the count, with the log of its exposure as an offset")
     }
 
-    fn saturated(&self, y: f64, _: f64) -> f64 {
-        ln_peak(y)
+    fn saturated(&self, batch: Batch<'_>) -> f64 {
+        batch.y.iter().zip(batch.frequency).map(|(&y, frequency)| frequency * ln_peak(y)).sum()
     }
 
-    /// The exposure pulls the mean down, and the count pulls it up.
-    fn pulls(&self, y: f64, _: f64, offset: f64) -> [(usize, f64); 2] {
-        [(0, if offset == 0.0 { 1.0 } else { offset.clamp(-600.0, 600.0).exp() }), (1, y)]
+    /// Every row pulls its mean down, and a count pulls it up.
+    fn pulls(&self, y: f64, _: f64) -> [(usize, f64); 2] {
+        [(0, 1.0), (1, y)]
+    }
+
+    /// The log of the mean exposure, with which the start is the null model's maximum.
+    fn typical_offset(&self, offsets: &[f64], frequencies: Option<&[f64]>) -> f64 {
+        let counted = |&(row, _): &(usize, &f64)| {
+            frequencies.is_none_or(|frequencies| frequencies[row] > 0.0)
+        };
+        let most = offsets
+            .iter()
+            .enumerate()
+            .filter(counted)
+            .fold(f64::MIN, |most, (_, offset)| offset.max(most));
+        let mut exposures = offsets.to_vec();
+        vectorize!(|lanes| exposures.iter_mut().for_each(|x| *x = lanes.exp(*x - most)));
+        most + Moments::of(&exposures, frequencies).mean.ln()
     }
 
     fn terms(&self, batch: Batch<'_>, terms: &mut Terms) {

@@ -77,7 +77,7 @@ impl<'a> Search<'a> {
         for row in
             (0..batch.y.len()).filter(|&row| batch.frequency[row] > 0.0 && shares[row].is_finite())
         {
-            for (up, pull) in self.response.pulls(batch.y[row], batch.size[row], 0.0) {
+            for (up, pull) in self.response.pulls(batch.y[row], batch.size[row]) {
                 for down in (0..self.classes).filter(|&down| pull > 0.0 && down != up) {
                     show(row, up, down, shares[row]);
                 }

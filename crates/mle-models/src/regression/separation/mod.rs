@@ -103,7 +103,7 @@ impl Separation<'_> {
             for row in (0..rows.len).step_by(stride).filter(|&row| rows.counts(row)) {
                 let size = rows.size.map_or(1.0, |size| size[row]);
                 for (class, _) in
-                    response.pulls(rows.y?[row], size, 0.0).into_iter().filter(|pull| pull.1 > 0.0)
+                    response.pulls(rows.y?[row], size).into_iter().filter(|pull| pull.1 > 0.0)
                 {
                     spans[class] =
                         (spans[class].0.min(column[row]), spans[class].1.max(column[row]));
