@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use nalgebra::DMatrix;
+use nalgebra::{DMatrix, DVector};
 
 use crate::family::erased::Curve;
 use crate::moments::CHUNK_ROWS;
@@ -56,6 +56,11 @@ impl Distribution {
     /// `InvalidArgument` for the wrong number of values, or one outside its domain.
     pub fn new(family: impl Into<AnyFamily>, values: impl Into<Vec<f64>>) -> Result<Self> {
         Self { family: family.into(), values: values.into() }.checked()
+    }
+
+    /// For values that have been checked as part of something else.
+    pub(crate) fn unchecked(family: AnyFamily, values: Vec<f64>) -> Self {
+        Self { family, values }
     }
 
     fn checked(self) -> Result<Self> {
@@ -179,6 +184,11 @@ impl Distribution {
         self.family.moments(&self.values).1
     }
 
+    /// The mean vector and the covariance matrix of a row. A multinomial's are those of one trial.
+    pub fn joint_moments(&self) -> (DVector<f64>, DMatrix<f64>) {
+        self.family.joint_moments(&self.values)
+    }
+
     /// The log-likelihood of a sample, with every constant. It is −∞ if these parameters make a row
     /// impossible.
     ///
@@ -189,6 +199,11 @@ impl Distribution {
     }
 
     fn sum(&self, sample: &Sample) -> Result<f64> {
+        if self.family.columns() > 1 {
+            let mut terms = self.ln_densities(sample)?;
+            terms.iter_mut().enumerate().for_each(|(row, term)| *term *= sample.weight(row));
+            return Ok(crate::moments::sum(&terms));
+        }
         let of = |sample| {
             Ok(Likelihood::new(&self.family, sample)?.evaluate(&self.values, Order::Value).value)
         };

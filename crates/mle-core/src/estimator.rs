@@ -68,7 +68,7 @@ impl Statistics {
     }
 }
 
-fn out_of_range() -> Error {
+pub(crate) fn out_of_range() -> Error {
     Error::invalid_data(
         "the values are too large, too small or too close for their spread to be a number",
     )

@@ -17,6 +17,8 @@
 //! [`Sample`] holds data with their weights, censoring and truncation, and a [`Likelihood`] joins the
 //! two into a function of the parameters, which `mle-optim` maximises.
 
+#[doc(hidden)]
+pub mod block;
 pub mod chunks;
 mod distribution;
 mod engine;
@@ -40,7 +42,10 @@ pub use engine::{Expr, Program, Real, Recorder, ln_mix};
 pub use error::{Error, ErrorKind, Result};
 pub use estimator::{ClosedForm, Estimator, Solution, Statistics};
 pub use families::*;
-pub use family::{AnyFamily, Family, Recorded, Rounded, Truncated};
+#[doc(hidden)]
+pub use family::multivariate::ellipsoid::Ellipsoid;
+pub use family::multivariate::scatter::Scatter;
+pub use family::{AnyFamily, Family, Mixture, Recorded, Rounded, Truncated};
 pub use goodness::Goodness;
 pub use hypotheses::Comparison;
 pub use likelihood::{Likelihood, Sketch};
@@ -54,4 +59,5 @@ pub use support::Support;
 pub mod families {
     pub use crate::family::continuous::*;
     pub use crate::family::discrete::*;
+    pub use crate::family::multivariate::{Dirichlet, Multinomial, MultivariateNormal};
 }

@@ -97,6 +97,11 @@ impl<'a> Sample<'a> {
         self.truncated_by_row(entry, &[f64::INFINITY])
     }
 
+    /// The same rows, as if any value could have been seen.
+    pub fn untruncated(self) -> Self {
+        Self { truncation: None, ..self }
+    }
+
     /// The number of rows, whatever their weights.
     pub fn len(&self) -> usize {
         self.values().len()

@@ -1,12 +1,13 @@
 //! Regression, naive Bayes, mixtures and density estimates by maximum likelihood.
 
-mod block;
 mod conjugate;
 mod metrics;
 pub mod naive_bayes;
 pub mod nonparametric;
 mod ranking;
 pub mod regression;
+
+use mle_core::block;
 
 pub use conjugate::{Posterior, Prior};
 pub use metrics::ClassifierMetrics;

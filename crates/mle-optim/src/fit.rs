@@ -114,7 +114,7 @@ impl Fitted for Fit<'_> {
         let family =
             Some(self.distribution.family()).filter(|_| self.fitter.is_plain(&self.sample))?;
         let (family, sample, index) =
-            family.marginal(parameter, self.distribution.values(), self.summary.n)?;
+            family.marginal(parameter, self.distribution.values(), &self.sample, self.summary.n)?;
         let summary = Fitter::new(&family).fit(&sample).ok()?.summary;
         let likelihood = Likelihood::new(&family, sample).ok()?;
         Some((Surface::around(&summary, Box::new(likelihood), family.parameters()).ok()?, index))

@@ -190,6 +190,9 @@ impl AnyFamily {
     }
 
     pub(crate) fn mass<R: Real>(&self, parameters: &[R], lower: R, upper: R) -> R {
+        if let Some(mixture) = self.downcast::<super::Mixture>() {
+            return mixture.ln_mass(parameters, lower, upper);
+        }
         let tail = |curve, x| self.tail(curve, parameters, x);
         let below = tail(Curve::Cdf, lower);
         let left = below.below(-LN_2);

@@ -4,6 +4,8 @@ pub(crate) mod continuous;
 pub(crate) mod discrete;
 pub(crate) mod erased;
 pub(crate) mod kit;
+mod mixture;
+pub(crate) mod multivariate;
 mod recorded;
 mod registry;
 mod rounded;
@@ -13,7 +15,10 @@ mod truncated;
 use std::any::Any;
 use std::borrow::Cow;
 
+use nalgebra::{DMatrix, DVector};
+
 pub use erased::AnyFamily;
+pub use mixture::Mixture;
 pub use recorded::Recorded;
 pub use rounded::Rounded;
 pub use truncated::Truncated;
@@ -105,6 +110,18 @@ pub trait Family: Any + Send + Sync {
         (f64::NAN, f64::NAN)
     }
 
+    /// The mean vector and the covariance matrix of a row, likewise.
+    fn joint_moments(&self, parameters: &[f64]) -> (DVector<f64>, DMatrix<f64>) {
+        let ((mean, variance), size) = (self.moments(parameters), self.columns());
+        (DVector::from_element(size, mean), DMatrix::from_element(size, size, variance))
+    }
+
+    /// The log-density of each of many rows, if there is a quicker way than to compile
+    /// [`ln_density`](Self::ln_density).
+    fn bulk_ln_densities(&self, _parameters: &[f64], _columns: &[&[f64]]) -> Option<Vec<f64>> {
+        None
+    }
+
     /// How many values a row has.
     fn columns(&self) -> usize {
         1
@@ -156,11 +173,12 @@ pub trait Family: Any + Send + Sync {
     }
 
     /// A small problem in which one parameter has the same profile as it has in an exact fit of
-    /// `count` rows: its family, its sample, and the parameter's position there.
+    /// `sample`, of `count` rows: its family, its sample, and the parameter's position there.
     fn marginal(
         &self,
         _parameter: usize,
         _estimates: &[f64],
+        _sample: &Sample,
         _count: f64,
     ) -> Option<(AnyFamily, Sample<'static>, usize)> {
         None

@@ -1,7 +1,9 @@
 //! The built-in families by name, and how a family is written down and read back.
 
 use super::{Rounded, Truncated, continuous, discrete};
-use crate::{AnyFamily, Categorical, Error, Result};
+use crate::{
+    AnyFamily, Categorical, Dirichlet, Error, Mixture, Multinomial, MultivariateNormal, Result,
+};
 
 /// Declares each family's module, exports its type, and lists it in `all`.
 macro_rules! register {
@@ -51,6 +53,9 @@ struct Blueprint {
     /// Limits of truncation, where `None` is infinite.
     #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
     limits: Option<[Option<f64>; 2]>,
+    /// How many components a mixture has, and their family.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
+    components: Option<(usize, Box<Blueprint>)>,
 }
 
 impl Blueprint {
@@ -68,6 +73,9 @@ impl Blueprint {
         Self {
             name: family.name().into_owned(),
             labels: family.labels().to_vec(),
+            components: family
+                .downcast::<Mixture>()
+                .map(|mixture| (mixture.components(), Box::new(Self::of(mixture.inner())))),
             ..Self::default()
         }
     }
@@ -75,6 +83,10 @@ impl Blueprint {
     #[cfg_attr(not(feature = "serde"), allow(dead_code))]
     fn build(self) -> Result<AnyFamily, Error> {
         let family = match self.name.as_str() {
+            _ if let Some((count, inner)) = self.components => Mixture::of(inner.build()?, count)?,
+            "normal" if !self.labels.is_empty() => MultivariateNormal::new(self.labels)?.into(),
+            "dirichlet" => Dirichlet::new(self.labels)?.into(),
+            "multinomial" => Multinomial::new(self.labels)?.into(),
             "categorical" => Categorical::new(self.labels)?.into(),
             name => AnyFamily::named(name)?,
         };

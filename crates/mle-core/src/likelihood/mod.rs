@@ -5,6 +5,7 @@
 pub(crate) mod parts;
 mod sketch;
 
+use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
 use nalgebra::DMatrix;
@@ -188,16 +189,23 @@ impl AnyFamily {
     ) -> Result<DMatrix<f64>> {
         self.admit(&sample)?;
         let rows = sample.len();
+        let compute = |curve: Curve, columns: &[Cow<[f64]>], rows: usize| {
+            let borrowed: Vec<&[f64]> = columns.iter().map(|column| &**column).collect();
+            let may_skip = curve == Curve::Density && !scores;
+            match may_skip.then(|| self.bulk_ln_densities(values, &borrowed)).flatten() {
+                Some(found) => DMatrix::from_vec(rows, 1, found),
+                None => self.program(curve).by_row(values, columns, rows, scores),
+            }
+        };
         if sample.is_complete() && sample.weights().is_none() {
             sample.columns().try_for_each(|column| {
                 self.support().check(&self.name(), column, None).map(|_| ())
             })?;
-            return Ok(self.program(Curve::Density).by_row(values, &sample.columns, rows, scores));
+            return Ok(compute(Curve::Density, &sample.columns, rows));
         }
         let mut results = DMatrix::zeros(rows, if scores { values.len() } else { 1 });
         for part in split(sample, &self.name(), self.support(), Purpose::ByRow)? {
-            let found =
-                self.program(part.curve).by_row(values, &part.columns, part.rows.len(), scores);
+            let found = compute(part.curve, &part.columns, part.rows.len());
             for (mut results, found) in results.column_iter_mut().zip(found.column_iter()) {
                 part.rows
                     .iter()

@@ -131,6 +131,7 @@ impl Family for Categorical {
         &self,
         parameter: usize,
         estimates: &[f64],
+        _: &Sample,
         count: f64,
     ) -> Option<(AnyFamily, Sample<'static>, usize)> {
         let p = estimates[parameter];

@@ -5,11 +5,13 @@
 //! tile of sums in registers, and adds in an order that depends on nothing but the block's shape.
 
 use std::array::from_fn;
+use std::ops::Range;
 
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f64x8};
-use mle_core::vector::{WIDTH, level};
 use nalgebra::DMatrix;
+
+use crate::vector::{WIDTH, level};
 
 type Line = [f64; WIDTH];
 
@@ -22,7 +24,7 @@ const MANY: usize = 32;
 
 /// Some rows of a matrix, column by column.
 #[derive(Default)]
-pub(crate) struct Block {
+pub struct Block {
     storage: Vec<f64>,
     /// Where the first aligned number is.
     start: usize,
@@ -34,7 +36,7 @@ pub(crate) struct Block {
 
 impl Block {
     /// Zeros. `rows` is also the most that [`set_rows`](Self::set_rows) may ask for.
-    pub(crate) fn new(rows: usize, columns: usize) -> Self {
+    pub fn new(rows: usize, columns: usize) -> Self {
         // The odd line keeps columns from falling in the same cache sets.
         let stride = rows.next_multiple_of(SLAB) + WIDTH;
         let storage = vec![0.0; stride * columns + WIDTH];
@@ -42,16 +44,18 @@ impl Block {
         Self { storage, start, stride, rows, columns }
     }
 
-    pub(crate) fn rows(&self) -> usize {
+    /// How many rows are in use.
+    pub fn rows(&self) -> usize {
         self.rows
     }
 
-    pub(crate) fn columns(&self) -> usize {
+    /// How many columns it has.
+    pub fn columns(&self) -> usize {
         self.columns
     }
 
     /// Changes how many rows are in use.
-    pub(crate) fn set_rows(&mut self, rows: usize) {
+    pub fn set_rows(&mut self, rows: usize) {
         assert!(rows < self.stride);
         if rows < self.rows {
             self.columns_mut().for_each(|column| column[rows..].fill(0.0));
@@ -59,18 +63,21 @@ impl Block {
         self.rows = rows;
     }
 
+    /// One column.
     #[inline(always)]
-    pub(crate) fn column(&self, column: usize) -> &[f64] {
+    pub fn column(&self, column: usize) -> &[f64] {
         &self.storage[self.start + column * self.stride..][..self.rows]
     }
 
+    /// One column, to change.
     #[inline(always)]
-    pub(crate) fn column_mut(&mut self, column: usize) -> &mut [f64] {
+    pub fn column_mut(&mut self, column: usize) -> &mut [f64] {
         &mut self.storage[self.start + column * self.stride..][..self.rows]
     }
 
+    /// Every column, to change.
     #[inline(always)]
-    pub(crate) fn columns_mut(&mut self) -> impl Iterator<Item = &mut [f64]> {
+    pub fn columns_mut(&mut self) -> impl Iterator<Item = &mut [f64]> {
         let rows = self.rows;
         let columns = self.storage[self.start..].chunks_exact_mut(self.stride);
         columns.take(self.columns).map(move |column| &mut column[..rows])
@@ -78,14 +85,26 @@ impl Block {
 
     /// The first lines of a column. Past the last column it repeats that one, to fill a tile.
     #[inline(always)]
-    pub(crate) fn lines(&self, column: usize, count: usize) -> &[Line] {
+    pub fn lines(&self, column: usize, count: usize) -> &[Line] {
         let at = self.start + column.min(self.columns - 1) * self.stride;
         &self.storage[at..].as_chunks().0[..count]
     }
 
+    /// Sets this block to some rows of `columns`, measured from `origin`.
+    pub fn set_centred(&mut self, columns: &[&[f64]], rows: Range<usize>, origin: &[f64]) {
+        self.set_rows(rows.len());
+        crate::vectorize!(|_| {
+            for ((out, column), origin) in self.columns_mut().zip(columns).zip(origin) {
+                for (out, x) in out.iter_mut().zip(&column[rows.clone()]) {
+                    *out = x - origin;
+                }
+            }
+        });
+    }
+
     /// Sets this block to Z M. `matrix` holds M column by column, with a row for each column of Z.
     /// Zeros at the foot of M's columns cost nothing, so a triangular M takes half the time.
-    pub(crate) fn set_product(&mut self, z: &Self, matrix: &[f64]) {
+    pub fn set_product(&mut self, z: &Self, matrix: &[f64]) {
         assert_eq!(matrix.len(), z.columns * self.columns);
         self.set_rows(z.rows);
         dispatch!(level(), simd => {
@@ -144,7 +163,7 @@ impl Block {
     }
 
     /// Adds Zᵀr to `sums`, where r is a column of another block of as many rows.
-    pub(crate) fn add_dots(&self, other: &Self, column: usize, sums: &mut [f64]) {
+    pub fn add_dots(&self, other: &Self, column: usize, sums: &mut [f64]) {
         let count = self.rows.div_ceil(WIDTH);
         let right = [other.lines(column, count)];
         dispatch!(level(), simd => {
@@ -158,7 +177,7 @@ impl Block {
 }
 
 /// ZᵀWZ, summed over blocks.
-pub(crate) struct Gram {
+pub struct Gram {
     size: usize,
     /// The tiles on and below the diagonal.
     tiles: Vec<[Line; 2]>,
@@ -167,14 +186,14 @@ pub(crate) struct Gram {
 
 impl Gram {
     /// Zeros, for blocks of this many columns.
-    pub(crate) fn new(size: usize) -> Self {
+    pub fn new(size: usize) -> Self {
         let side = size.div_ceil(TILE);
         let tiles = vec![[[0.0; WIDTH]; 2]; side * (side + 1) / 2];
         Self { size, tiles, weighted: Block::default() }
     }
 
     /// Adds the rows of `z`, each times its weight, which may be negative.
-    pub(crate) fn add(&mut self, z: &Block, weights: Option<&[f64]>) {
+    pub fn add(&mut self, z: &Block, weights: Option<&[f64]>) {
         assert_eq!(z.columns, self.size);
         if weights.is_some() {
             if self.weighted.stride < z.stride {
@@ -219,14 +238,14 @@ impl Gram {
     }
 
     /// The sum over the rows of both.
-    pub(crate) fn merged(mut self, other: Self) -> Self {
+    pub fn merged(mut self, other: Self) -> Self {
         let sums = self.tiles.as_flattened_mut().as_flattened_mut();
         sums.iter_mut().zip(other.tiles.as_flattened().as_flattened()).for_each(|(a, b)| *a += b);
         self
     }
 
     /// Both triangles.
-    pub(crate) fn matrix(&self) -> DMatrix<f64> {
+    pub fn matrix(&self) -> DMatrix<f64> {
         let mut entries = vec![0.0; self.size * self.size];
         for (j, column) in entries.chunks_exact_mut(self.size.max(1)).enumerate() {
             column[j..]
@@ -241,7 +260,7 @@ impl Gram {
 
     /// Σ w zᵢ zⱼ.
     #[inline]
-    pub(crate) fn get(&self, i: usize, j: usize) -> f64 {
+    pub fn get(&self, i: usize, j: usize) -> f64 {
         let (i, j) = (i.max(j), i.min(j));
         let tile = &self.tiles[i / TILE * (i / TILE + 1) / 2 + j / TILE];
         tile.as_flattened()[j % TILE * TILE + i % TILE]
@@ -256,7 +275,7 @@ fn is_wide<S: Simd>(_: S) -> bool {
 
 /// The lines that are not 0 in every column, unless the first line shows that most will be.
 #[inline(always)]
-pub(crate) fn sparse_lines(columns: &[&[Line]]) -> Option<Vec<usize>> {
+pub fn sparse_lines(columns: &[&[Line]]) -> Option<Vec<usize>> {
     let count = |line: usize| -> usize {
         columns.iter().map(|column| column[line].iter().filter(|&&x| x != 0.0).count()).sum()
     };
