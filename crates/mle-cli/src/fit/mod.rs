@@ -9,12 +9,12 @@ mod values;
 
 use std::path::PathBuf;
 
-use mle_core::{Error, Result};
+use mle_core::Result;
 use mle_io::density::{Form, SavedDensity};
 use mle_io::model_file::SavedModel;
 use mle_io::table::TableFile;
 use mle_models::Ranking;
-use mle_optim::Fit;
+use mle_optim::{Fit, IntervalKind};
 
 use crate::shell::{self, Input, IntervalFlags, MethodFlag, Output, Progress, Report};
 use choice::Choice;
@@ -148,8 +148,10 @@ impl Args {
                 summary: findings.summary.clone(),
             })))
         })?;
-        if self.output.plot.is_some() {
-            return Err(Error::invalid_argument("this fit cannot be drawn"));
+        if let Some(path) = &self.output.plot {
+            let _progress = Progress::new("drawing", None);
+            let level = self.intervals.or(IntervalKind::Profile).level;
+            mle_io::fit_figure(fit, data.names(), level)?.save(path)?;
         }
         report.print(&self.output)
     }
