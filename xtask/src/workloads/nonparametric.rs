@@ -26,7 +26,7 @@ pub(super) const AREA: Area = Area {
             let events: Vec<f64> = events.collect();
             Ok(time(|| Empirical::new(Sample::new(&x).right_censored(&events)))?.cost)
         }),
-        Job::new("turnbull", 1_000_000, |rows| {
+        Job::new("turnbull", 100_000, |rows| {
             let lower = draws(Exp1, rows, 1);
             let upper: Vec<f64> =
                 draws(Exp1, rows, 2).iter().zip(&lower).map(|(a, b)| a + b).collect();

@@ -9,7 +9,7 @@ use mle_core::special::normal_quantile;
 use mle_core::text::Number;
 use mle_core::{Error, Result, Sample};
 
-use super::points::{Points, check, rise, running_sums};
+use super::points::{Points, check, rise, running_sums, tallied};
 use super::turnbull::turnbull;
 
 /// Sums and products of shares may miss a round probability by this much.
@@ -276,17 +276,6 @@ impl Empirical {
     fn after(&self, steps: usize) -> f64 {
         steps.checked_sub(1).map_or(0.0, |last| self.0.cdf[last])
     }
-}
-
-/// Pairs of a time and a weight, sorted, with the weights of equal times added.
-fn tallied(mut rows: Vec<(f64, f64)>) -> Vec<(f64, f64)> {
-    rows.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-    rows.dedup_by(|next, kept| {
-        let same = next.0 == kept.0;
-        kept.1 += if same { next.1 } else { 0.0 };
-        same
-    });
-    rows
 }
 
 impl TryFrom<Steps> for Empirical {

@@ -26,9 +26,9 @@ const REACH: f64 = 9.0;
 /// A series is not trusted for a sum that is a smaller share than this of what it was made from.
 const LEAST_SHARE: f64 = 1e-5;
 /// Summing this many kernels costs as much as forming a series.
-const KERNELS_PER_SERIES: usize = 600;
+const KERNELS_PER_SERIES: usize = 1000;
 /// A cell of fewer points finds its moments again when they are needed, which bounds the memory.
-const FEWEST_KEPT: usize = 4;
+const FEWEST_KEPT: usize = 3;
 /// Points that are worth a thread.
 const CHUNK_POINTS: usize = 8192;
 /// Points whose sums are taken together.
@@ -76,7 +76,7 @@ impl Cells {
         let size = (CHUNK_POINTS * cells.len()).div_ceil(values.len());
         chunks::fill(&mut cells, size, |_, cells| {
             for cell in cells.iter_mut().filter(|cell| cell.points.len() >= FEWEST_KEPT) {
-                cell.moments = Some(Box::new(cell.moments(points, bandwidth)));
+                cell.moments = Some(Box::new(cell.find_moments(points, bandwidth)));
             }
         });
         Self { bandwidth, cells }
@@ -106,7 +106,7 @@ impl Cells {
             own.clone().filter(|&at| scored[at] > 0.0).for_each(|at| add(at, direct(at)));
             return result;
         }
-        let (series, floor) = self.series(points, near, *centre);
+        let (series, floor) = self.series::<ORDER, { 2 * ORDER }>(points, near, *centre);
         for start in own.clone().step_by(BLOCK_POINTS) {
             let block = start..own.end.min(start + BLOCK_POINTS);
             let mut terms = [[0.0; BLOCK_POINTS]; 2];
@@ -132,7 +132,7 @@ impl Cells {
     pub(super) fn ln_sum(&self, points: &Points, x: f64) -> f64 {
         let near = self.near(x, self.cells.partition_point(|cell| cell.centre < x));
         if point_count(near) >= KERNELS_PER_SERIES {
-            let ([sum, ..], floor) = self.series(points, near, x);
+            let ([sum], floor) = self.series::<1, ORDER>(points, near, x);
             if sum > floor {
                 return sum.ln();
             }
@@ -148,7 +148,7 @@ impl Cells {
         let first = first.unwrap_or_else(|| points.values.partition_point(|&value| value < x));
         let part = |cell: &Cell| {
             let t = (x - cell.centre) / self.bandwidth;
-            let (moments, hermite) = (cell.moments(points, self.bandwidth), hermite::<ORDER>(t));
+            let (moments, hermite) = (cell.moments(points, self.bandwidth), hermite::<ORDER>(Lanes::SCALAR, t));
             let shift: f64 = moments[1..].iter().zip(hermite).map(|(a, h)| a * h).sum();
             moments[0] * normal_cdf(t) - shift / TAU.sqrt()
         };
@@ -164,23 +164,27 @@ impl Cells {
         &self.cells[index - before..index + after]
     }
 
-    /// The Taylor series of the cells' sum about `centre`, and the least sum that it gives well.
-    fn series(&self, points: &Points, cells: &[Cell], centre: f64) -> (Series, f64) {
-        let (mut series, mut size) = ([0.0; ORDER], 0.0);
-        for cell in cells {
-            let moments = cell.moments(points, self.bandwidth);
-            let hermite = hermite::<{ 2 * ORDER }>((centre - cell.centre) / self.bandwidth);
-            vectorize!(|lanes| {
+    /// The first N terms of the Taylor series of the cells' sum about `centre`, and the least sum that
+    /// it gives well. H is at least N + `ORDER` − 1.
+    fn series<const N: usize, const H: usize>(&self, points: &Points, cells: &[Cell], centre: f64) -> ([f64; N], f64) {
+        let (mut series, mut size) = ([0.0; N], 0.0);
+        vectorize!(|lanes| {
+            for cell in cells {
+                let moments = cell.moments(points, self.bandwidth);
+                let hermite = hermite::<H>(lanes, (centre - cell.centre) / self.bandwidth);
                 for (k, &moment) in moments.iter().enumerate() {
-                    series =
-                        std::array::from_fn(|m| lanes.mul_add(moment, hermite[k + m], series[m]));
+                    for m in 0..N {
+                        series[m] = lanes.mul_add(moment, hermite[k + m], series[m]);
+                    }
                 }
-            });
-            // Every |hₖ(t)| is bounded by a multiple of exp(−t²/4), and so is the error.
-            size += moments[0] * hermite[0].sqrt();
+                // Every |hₖ(t)| is bounded by a multiple of exp(−t²/4), and so is the error.
+                size += moments[0] * hermite[0].sqrt();
+            }
+        });
+        for (m, (term, factor)) in series.iter_mut().zip(INVERSE_FACTORIALS).enumerate() {
+            *term *= if m.is_multiple_of(2) { factor } else { -factor };
         }
-        let sign = |m: usize| if m.is_multiple_of(2) { 1.0 } else { -1.0 };
-        (std::array::from_fn(|m| series[m] * sign(m) * INVERSE_FACTORIALS[m]), LEAST_SHARE * size)
+        (series, LEAST_SHARE * size)
     }
 
     /// ln Σ w exp(−z²/2) at `x`, and the mean z² under those terms, one kernel at a time. The points
@@ -213,10 +217,12 @@ impl Cells {
 
 impl Cell {
     /// The Aₖ.
+    #[inline(always)]
     fn moments(&self, points: &Points, bandwidth: f64) -> Series {
-        if let Some(moments) = &self.moments {
-            return **moments;
-        }
+        self.moments.as_deref().copied().unwrap_or_else(|| self.find_moments(points, bandwidth))
+    }
+
+    fn find_moments(&self, points: &Points, bandwidth: f64) -> Series {
         let (values, tail) = points.values[self.points.clone()].as_chunks::<WIDTH>();
         let (weights, tail_weights) = points.weights[self.points.clone()].as_chunks::<WIDTH>();
         let (centre, scale) = (self.centre, 1.0 / bandwidth);
@@ -242,11 +248,12 @@ fn point_count(cells: &[Cell]) -> usize {
 }
 
 /// h₀(t), h₁(t), ….
-fn hermite<const N: usize>(t: f64) -> [f64; N] {
+#[inline(always)]
+fn hermite<const N: usize>(lanes: Lanes, t: f64) -> [f64; N] {
     let mut terms = [(-0.5 * t * t).exp(); N];
     terms[1] *= t;
     for k in 2..N {
-        terms[k] = t * terms[k - 1] - (k - 1) as f64 * terms[k - 2];
+        terms[k] = lanes.mul_add(t, terms[k - 1], -((k - 1) as f64) * terms[k - 2]);
     }
     terms
 }

@@ -1,10 +1,14 @@
 //! A sample as its distinct values, in rising order.
 
+use std::cmp::Ordering;
+
 use mle_core::text::Number;
-use mle_core::{Error, Result, Sample};
+use mle_core::{Error, Result, Sample, chunks};
 
 /// Distances between larger values than this could overflow.
 const LARGEST_VALUE: f64 = 1e300;
+/// Items that one thread sorts.
+const CHUNK_ITEMS: usize = 1 << 17;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Points {
@@ -35,15 +39,16 @@ impl Points {
             let cause = format!("{} is not a number within ±1e300", Number(value));
             return Err(Error::invalid_data(cause).at_row(row));
         }
-        let (mut values, frequencies) = sample.sorted();
-        let mut start = 0;
-        let weigh = |run: &[f64]| {
-            let rows = start..start + run.len();
-            start = rows.end;
-            frequencies.as_ref().map_or(run.len() as f64, |all| all[rows].iter().sum())
+        let (values, weights): (Vec<f64>, Vec<f64>) = if let Some(frequencies) = sample.weights() {
+            let rows = sample.values().iter().copied().zip(frequencies.iter().copied());
+            tallied(rows.filter(|row| row.1 > 0.0).collect()).into_iter().unzip()
+        } else {
+            let mut values = sample.values().to_vec();
+            sort_by(&mut values, |&value| value);
+            let weights = values.chunk_by(|a, b| a == b).map(|run| run.len() as f64).collect();
+            values.dedup();
+            (values, weights)
         };
-        let weights: Vec<f64> = values.chunk_by(|a, b| a == b).map(weigh).collect();
-        values.dedup();
         Ok(Self { total: weights.iter().sum(), values, weights })
     }
 
@@ -80,6 +85,27 @@ pub(super) fn check(sample: &Sample) -> Result<f64> {
             "an estimate without a family takes one column, and not {columns}"
         ))),
     }
+}
+
+/// Sorts by a key that is never NaN, on all threads.
+pub(super) fn sort_by<T: Send, K: PartialOrd>(items: &mut [T], key: impl Fn(&T) -> K + Copy + Send + Sync) {
+    let order = move |a: &T, b: &T| if key(a) < key(b) { Ordering::Less } else if key(b) < key(a) { Ordering::Greater } else { Ordering::Equal };
+    if items.len() <= CHUNK_ITEMS {
+        return items.sort_unstable_by(order);
+    }
+    let (low, _, high) = items.select_nth_unstable_by(items.len() / 2, order);
+    chunks::map([low, high], |half| sort_by(half, key));
+}
+
+/// Pairs of a value and a weight, sorted, with the weights of equal values added.
+pub(super) fn tallied(mut rows: Vec<(f64, f64)>) -> Vec<(f64, f64)> {
+    sort_by(&mut rows, |row| row.0);
+    rows.dedup_by(|next, kept| {
+        let same = next.0 == kept.0;
+        kept.1 += if same { next.1 } else { 0.0 };
+        same
+    });
+    rows
 }
 
 /// Each weight's running sum.

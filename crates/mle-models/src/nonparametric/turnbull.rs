@@ -11,7 +11,7 @@
 use mle_core::{Error, Result};
 
 use super::empirical::Observation;
-use super::points::running_sums;
+use super::points::{running_sums, sort_by};
 
 /// The most log-likelihood for each row that may be left to gain.
 const TOLERANCE: f64 = 1e-9;
@@ -62,12 +62,12 @@ fn innermost(rows: &[Observation]) -> (Vec<(f64, f64)>, Vec<Cover>) {
     const CLOSES: u8 = 1;
     let ends = |(index, row): (usize, &Observation)| {
         [
-            (row.lower + 0.0, 2 * u8::from(row.lower < row.upper), index),
-            (row.upper + 0.0, CLOSES, index),
+            (row.lower, 2 * u8::from(row.lower < row.upper), index),
+            (row.upper, CLOSES, index),
         ]
     };
     let mut ends: Vec<_> = rows.iter().enumerate().flat_map(ends).collect();
-    ends.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+    sort_by(&mut ends, |end| (end.0, end.1));
 
     let mut covers: Vec<_> =
         rows.iter().map(|row| Cover { start: 0, end: 0, weight: row.weight }).collect();
@@ -80,7 +80,7 @@ fn innermost(rows: &[Observation]) -> (Vec<(f64, f64)>, Vec<Cover>) {
             (opened, covers[index].start) = (Some(value), intervals.len());
         }
     }
-    covers.sort_unstable_by_key(|cover| (cover.start, cover.end));
+    sort_by(&mut covers, |cover| (cover.start, cover.end));
     covers.dedup_by(|next, kept| {
         let same = (next.start, next.end) == (kept.start, kept.end);
         kept.weight += if same { next.weight } else { 0.0 };
