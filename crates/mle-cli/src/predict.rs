@@ -31,6 +31,7 @@ impl Args {
         self.regression.check(matches!(model, SavedModel::Regression(_)))?;
         match model {
             SavedModel::Density(saved) => crate::fit::predict(&saved, &file),
+            SavedModel::Nonparametric(saved) => crate::fit::nonparametric::predict(&saved, &file),
             SavedModel::Regression(saved) => self.regression.predict(&saved, &file),
             SavedModel::NaiveBayes(saved) => self.classifier.predict(saved.classifier, &file),
         }

@@ -1,5 +1,7 @@
 //! Estimates without a family, as model files hold them and as figures show them.
 
+use std::fmt;
+
 use mle_core::text::Number;
 use mle_core::{Result, Sample, chunks};
 use mle_models::nonparametric::{Empirical, EmpiricalMethod, Histogram, KernelDensity};
@@ -15,8 +17,8 @@ const CURVE_POINTS: u32 = 1200;
 /// An estimate of one column's distribution.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SavedNonparametric {
-    /// The column's name.
-    pub column: String,
+    /// The column's name, unless the data were intervals.
+    pub column: Option<String>,
     /// The estimate.
     pub estimate: Nonparametric,
 }
@@ -78,6 +80,16 @@ impl Nonparametric {
             Self::Empirical(empirical) => cdf_figure(empirical, column),
             Self::Kernel(kernel) => kernel_figure(kernel, column)?,
         })
+    }
+}
+
+impl fmt::Display for Nonparametric {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Histogram(histogram) => histogram.fmt(f),
+            Self::Empirical(empirical) => empirical.fmt(f),
+            Self::Kernel(kernel) => kernel.fmt(f),
+        }
     }
 }
 

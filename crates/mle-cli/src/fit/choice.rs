@@ -25,6 +25,7 @@ fn family_names() -> Vec<String> {
         .iter()
         .map(|family| family.name().into_owned())
         .chain(["categorical".to_owned()])
+        .chain(super::nonparametric::NAMES.map(str::to_owned))
         .collect()
 }
 

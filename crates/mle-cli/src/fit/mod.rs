@@ -2,6 +2,7 @@
 
 mod choice;
 mod data;
+pub(crate) mod nonparametric;
 mod predict;
 mod ranking;
 mod report;
@@ -74,6 +75,8 @@ pub(crate) struct Args {
     #[arg(long, value_name = "NAME[,…]", value_delimiter = ',', requires = "log_density", help_heading = OWN)]
     unit: Vec<String>,
     #[command(flatten)]
+    nonparametric: nonparametric::NonparametricFlags,
+    #[command(flatten)]
     data: DataFlags,
     /// Quantiles of the fitted distribution, with their intervals
     #[arg(long, value_name = "P[,…]", value_delimiter = ',', value_parser = probability, help_heading = INFERENCE)]
@@ -101,6 +104,9 @@ impl Args {
     }
 
     fn fit_and_report(&self) -> Result<()> {
+        if let Some(name) = self.nonparametric.chosen(&self.family)? {
+            return nonparametric::fit(self, name);
+        }
         let choice = Choice::new(self)?;
         let file = self.input.open_for(&self.output)?;
         let held_out = self

@@ -12,7 +12,7 @@ use super::terminal::{print, print_json};
 #[derive(Serialize)]
 pub(crate) struct Report<'a> {
     #[serde(flatten)]
-    summary: &'a Summary,
+    summary: Option<&'a Summary>,
     rows_dropped: usize,
     #[serde(flatten, serialize_with = "in_order")]
     keys: Vec<(String, Value)>,
@@ -28,7 +28,17 @@ fn in_order<S: Serializer>(keys: &[(String, Value)], serializer: S) -> Result<S:
 
 impl<'a> Report<'a> {
     pub(crate) fn new(summary: &'a Summary, rows_dropped: usize) -> Self {
-        Self { summary, rows_dropped, keys: Vec::new(), paragraphs: Vec::new(), opening: None }
+        Self {
+            summary: Some(summary),
+            opening: None,
+            ..Self::without_summary(String::new(), rows_dropped)
+        }
+    }
+
+    /// The report of an estimate that has no parameters. Its text opens with `opening`.
+    pub(crate) fn without_summary(opening: String, rows_dropped: usize) -> Self {
+        let (keys, paragraphs) = (Vec::new(), Vec::new());
+        Self { summary: None, rows_dropped, keys, paragraphs, opening: Some(opening) }
     }
 
     /// Opens the text with this, in place of the summary's own table.
@@ -61,7 +71,11 @@ impl<'a> Report<'a> {
         if output.json {
             return print_json(self);
         }
-        let mut text = self.opening.clone().unwrap_or_else(|| self.summary.to_string());
+        let mut text = self
+            .opening
+            .clone()
+            .or_else(|| self.summary.map(Summary::to_string))
+            .unwrap_or_default();
         match self.rows_dropped {
             0 => {}
             1 => text += "\n1 row with a missing value was left out.",

@@ -26,6 +26,8 @@ pub enum SavedModel {
     Density(Box<crate::density::SavedDensity>),
     /// A naive Bayes classifier.
     NaiveBayes(crate::classifier::SavedClassifier),
+    /// A histogram, an empirical CDF or a kernel density.
+    Nonparametric(Box<crate::nonparametric::SavedNonparametric>),
     /// A regression of any family.
     Regression(Box<crate::regression::SavedRegression>),
 }
@@ -49,8 +51,8 @@ impl SavedModel {
     fn validate(&self) -> Result<()> {
         match self {
             Self::Density(saved) => saved.distribution().map(|_| ()),
-            // It checks itself as it is read.
-            Self::NaiveBayes(_) => Ok(()),
+            // They check themselves as they are read.
+            Self::NaiveBayes(_) | Self::Nonparametric(_) => Ok(()),
             Self::Regression(saved) => saved.validate(),
         }
     }

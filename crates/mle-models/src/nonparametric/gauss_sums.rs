@@ -148,7 +148,8 @@ impl Cells {
         let first = first.unwrap_or_else(|| points.values.partition_point(|&value| value < x));
         let part = |cell: &Cell| {
             let t = (x - cell.centre) / self.bandwidth;
-            let (moments, hermite) = (cell.moments(points, self.bandwidth), hermite::<ORDER>(Lanes::SCALAR, t));
+            let (moments, hermite) =
+                (cell.moments(points, self.bandwidth), hermite::<ORDER>(Lanes::SCALAR, t));
             let shift: f64 = moments[1..].iter().zip(hermite).map(|(a, h)| a * h).sum();
             moments[0] * normal_cdf(t) - shift / TAU.sqrt()
         };
@@ -166,7 +167,12 @@ impl Cells {
 
     /// The first N terms of the Taylor series of the cells' sum about `centre`, and the least sum that
     /// it gives well. H is at least N + `ORDER` − 1.
-    fn series<const N: usize, const H: usize>(&self, points: &Points, cells: &[Cell], centre: f64) -> ([f64; N], f64) {
+    fn series<const N: usize, const H: usize>(
+        &self,
+        points: &Points,
+        cells: &[Cell],
+        centre: f64,
+    ) -> ([f64; N], f64) {
         let (mut series, mut size) = ([0.0; N], 0.0);
         vectorize!(|lanes| {
             for cell in cells {

@@ -88,8 +88,19 @@ pub(super) fn check(sample: &Sample) -> Result<f64> {
 }
 
 /// Sorts by a key that is never NaN, on all threads.
-pub(super) fn sort_by<T: Send, K: PartialOrd>(items: &mut [T], key: impl Fn(&T) -> K + Copy + Send + Sync) {
-    let order = move |a: &T, b: &T| if key(a) < key(b) { Ordering::Less } else if key(b) < key(a) { Ordering::Greater } else { Ordering::Equal };
+pub(super) fn sort_by<T: Send, K: PartialOrd>(
+    items: &mut [T],
+    key: impl Fn(&T) -> K + Copy + Send + Sync,
+) {
+    let order = move |a: &T, b: &T| {
+        if key(a) < key(b) {
+            Ordering::Less
+        } else if key(b) < key(a) {
+            Ordering::Greater
+        } else {
+            Ordering::Equal
+        }
+    };
     if items.len() <= CHUNK_ITEMS {
         return items.sort_unstable_by(order);
     }

@@ -61,10 +61,7 @@ fn innermost(rows: &[Observation]) -> (Vec<(f64, f64)>, Vec<Cover>) {
     // At one number, an exact value opens first, then upper ends close, and then open ends open.
     const CLOSES: u8 = 1;
     let ends = |(index, row): (usize, &Observation)| {
-        [
-            (row.lower, 2 * u8::from(row.lower < row.upper), index),
-            (row.upper, CLOSES, index),
-        ]
+        [(row.lower, 2 * u8::from(row.lower < row.upper), index), (row.upper, CLOSES, index)]
     };
     let mut ends: Vec<_> = rows.iter().enumerate().flat_map(ends).collect();
     sort_by(&mut ends, |end| (end.0, end.1));
