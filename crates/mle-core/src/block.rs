@@ -5,6 +5,7 @@
 //! tile of sums in registers, and adds in an order that depends on nothing but the block's shape.
 
 use std::array::from_fn;
+use std::mem::take;
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
@@ -234,6 +235,18 @@ impl Gram {
                     sum.store_array(line);
                 }
             }
+        }
+    }
+
+    /// Adds the rows of `z` to each sum, with its own column of weights.
+    pub fn add_to_each(grams: &mut [Self], z: &Block, weights: &Block) {
+        // They pass one scratch block along, since there may be thousands of them.
+        let mut scratch =
+            grams.first_mut().map(|first| take(&mut first.weighted)).unwrap_or_default();
+        for (column, gram) in grams.iter_mut().enumerate().rev() {
+            gram.weighted = scratch;
+            gram.add(z, Some(weights.column(column)));
+            scratch = if column > 0 { take(&mut gram.weighted) } else { Block::default() };
         }
     }
 

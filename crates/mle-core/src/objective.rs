@@ -73,6 +73,12 @@ pub trait Objective: Sync {
         1e-11
     }
 
+    /// Whether the Hessian is only near the true one. Newton's steps then gain digits at a steady
+    /// rate instead of doubling them, so the climb must go further.
+    fn hessian_is_approximate(&self) -> bool {
+        false
+    }
+
     /// A proven bound on the relative change of the Hessian along `step` from `values`, if there is
     /// one. It saves the evaluation that would measure the change.
     fn curvature_bound(&self, _values: &[f64], _step: &[f64]) -> Option<f64> {
@@ -107,6 +113,10 @@ impl<T: Objective + ?Sized> Objective for &T {
 
     fn borrow_until(&self) -> f64 {
         (**self).borrow_until()
+    }
+
+    fn hessian_is_approximate(&self) -> bool {
+        (**self).hessian_is_approximate()
     }
 
     fn curvature_bound(&self, values: &[f64], step: &[f64]) -> Option<f64> {

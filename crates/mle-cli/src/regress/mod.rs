@@ -15,11 +15,12 @@ use crate::shell::{self, Input, IntervalFlags, Output, Progress};
 pub(crate) use predict::PredictFlags;
 
 /// The flags that carry out the library's remedies.
-const REMEDIES: [(&str, &str); 8] = [
+const REMEDIES: [(&str, &str); 9] = [
     ("Firth's correction", "--firth"),
     ("an L2 penalty", "--l2 1"),
     ("a ridge", "--ridge 1"),
     ("the number of trials", "--trials"),
+    ("the binomial family", "--family binomial"),
     ("the multinomial family", "--family multinomial"),
     ("use HC1", "--robust hc1"),
     ("Wald intervals", "--interval wald"),

@@ -1,47 +1,14 @@
 //! `mle classify`, and `mle predict` on its models, run as a user runs them.
 
-use std::io::Write;
-use std::process::{Command, Stdio};
+#[path = "../common/mod.rs"]
+mod common;
 
-use serde_json::Value;
+use common::mle;
 
 const FRUIT: &str = "tests/classify/fruit.csv";
 const FORMULA: &str = "fruit ~ grams + skin + factor(seeds) + crate";
 /// Saved by `mle classify FRUIT FORMULA`. Every later version must read it.
 const MODEL: &str = "tests/classify/fruit-v1.json";
-
-struct Run {
-    code: i32,
-    out: String,
-    err: String,
-}
-
-fn mle(arguments: &[&str], input: &str) -> Run {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_mle"));
-    command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut child = command.spawn().unwrap();
-    // A wrong call may end before it reads.
-    _ = child.stdin.take().unwrap().write_all(input.as_bytes());
-    let output = child.wait_with_output().unwrap();
-    let text = |bytes| String::from_utf8(bytes).unwrap();
-    Run { code: output.status.code().unwrap(), out: text(output.stdout), err: text(output.stderr) }
-}
-
-impl Run {
-    fn json(&self) -> Value {
-        serde_json::from_str(&self.out).unwrap()
-    }
-
-    fn cells(&self, line: usize) -> Vec<&str> {
-        self.out.lines().nth(line).unwrap().split(',').collect()
-    }
-
-    #[track_caller]
-    fn assert_says(&self, code: i32, words: &[&str]) {
-        assert_eq!(self.code, code, "{}", self.err);
-        assert!(words.iter().all(|word| self.err.contains(word)), "{} lacks {words:?}", self.err);
-    }
-}
 
 #[track_caller]
 fn assert_close(cell: &str, expected: f64) {

@@ -100,8 +100,9 @@ impl TableFit {
         let (selects, setters): (Vec<_>, Vec<_>) =
             extras.into_iter().filter_map(|(select, set)| Some((select?, set))).unzip();
         let kind = if has_labels { Kind::Labels } else { Kind::Numbers };
-        let Design { predictors, response, extras, recipe } =
-            formula.design(file, kind, &selects)?;
+        let Design { predictors, response, extras, recipe } = formula
+            .design(file, kind, &selects)
+            .map_err(|error| response::with_other_families(error, formula.response(), family))?;
         let Predictors { x, intercept, names, terms, offset, rows } = predictors;
 
         let mut regression = regression.names(&names).intercept(intercept);

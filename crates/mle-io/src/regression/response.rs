@@ -68,3 +68,16 @@ fn two_classes(factor: &Factor, name: &str) -> Result<[String; 2]> {
         }
     }
 }
+
+/// Text in a response of numbers may mean that it holds classes.
+pub(super) fn with_other_families(error: Error, response: &str, family: Family) -> Error {
+    let in_response = error.place().is_some_and(|place| place.ends_with(&format!("`{response}`")));
+    match error.remedy().filter(|_| in_response && !family.has_classes()) {
+        Some(remedy) => {
+            let remedy =
+                format!("{remedy}; for classes, use the binomial family or the multinomial family");
+            error.with_remedy(remedy)
+        }
+        None => error,
+    }
+}

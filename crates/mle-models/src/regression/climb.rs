@@ -60,7 +60,9 @@ impl<'a> Climb<'a> {
                 convert(&mut theta, &likelihood.frame, &frame);
                 likelihood = self.likelihood(frame);
             }
-            likelihood.exact_firth |= round > 1;
+            if round > 3 {
+                likelihood.firth = likelihood.firth.and(Some(self.rows.len));
+            }
             let last = !managed || round == MOST_ROUNDS;
             let options =
                 if managed { options.clone().max_iterations(LATER_STEPS) } else { options.clone() };
@@ -195,7 +197,7 @@ impl<'a> Climb<'a> {
         match self.regression.penalty {
             Penalty::None => {}
             Penalty::Firth => {
-                let plain = likelihood.unpenalised(&top.values, Order::Hessian);
+                let plain = likelihood.unpenalised(self.rows, &top.values, Order::Hessian);
                 let elimination = Elimination::of(&-plain.hessian);
                 if !elimination.is_regular() {
                     return Err(Error::not_converged(
@@ -204,7 +206,9 @@ impl<'a> Climb<'a> {
                 }
                 (half_deviance, root) = (-plain.value, elimination.inverse_root());
             }
-            _ => half_deviance = -likelihood.unpenalised(&top.values, Order::Value).value,
+            _ => {
+                half_deviance = -likelihood.unpenalised(self.rows, &top.values, Order::Value).value
+            }
         }
         let frame = likelihood.frame;
         let mut centred = Estimates { values: top.values.clone(), root };

@@ -6,17 +6,13 @@ use mle_core::vector::sums;
 use mle_core::{Evaluation, Objective, Order, vectorize};
 use nalgebra::{DMatrix, DVector, DVectorView};
 
-use super::elimination::Elimination;
 use super::family::{Census, Response, Terms, pairs};
+use super::firth;
 use super::frame::Frame;
-use super::influence::{Influence, split};
 use super::rows::{Batch, Rows};
 use super::specification::Penalty;
 use super::subsample::Subsample;
 use crate::block::{Block, Gram};
-
-/// Firth's Hessian is exact while rows × coefficients³ is below this, and otherwise nearly so.
-const CHEAP_DIFFERENCES: f64 = 3e7;
 
 /// A function of the coefficients of a [`Frame`], for one linear predictor after another.
 pub(super) struct Likelihood<'a> {
@@ -26,20 +22,10 @@ pub(super) struct Likelihood<'a> {
     pub(super) census: &'a Census,
     /// The L2 penalty is ½ θᵀ A θ for each predictor.
     l2: Option<DMatrix<f64>>,
-    firth: bool,
-    /// Whether Firth's Hessian is exact, at the cost of a gradient for each coefficient.
-    pub(super) exact_firth: bool,
+    /// Under Firth's penalty, the most rows over which its Hessian is taken exactly.
+    pub(super) firth: Option<usize>,
     /// The highest value so far, and where.
     best: Mutex<(f64, Vec<f64>)>,
-}
-
-/// The information that a pass sums.
-#[derive(Clone, Copy)]
-enum Weights<'a> {
-    Observed,
-    Expected,
-    /// With Firth's terms, given the roots of the inverse expected information.
-    Firth(&'a [DMatrix<f64>]),
 }
 
 struct Totals {
@@ -67,10 +53,9 @@ impl<'a> Likelihood<'a> {
             }
             _ => None,
         };
-        let size = (frame.size() * (census.pulls.len() - 1)) as f64;
+        let size = frame.size() * (census.pulls.len() - 1);
         Self {
-            exact_firth: rows.len as f64 * size.powi(3) <= CHEAP_DIFFERENCES,
-            firth: penalty == Penalty::Firth,
+            firth: (penalty == Penalty::Firth).then(|| firth::affordable_rows(rows.len, size)),
             best: Mutex::new((f64::NEG_INFINITY, Vec::new())),
             rows: rows.clone(),
             frame,
@@ -87,7 +72,7 @@ impl<'a> Likelihood<'a> {
     /// About how many gradients a Hessian costs, as measured. A gradient is bound by memory.
     fn hessian_cost(&self) -> f64 {
         let products = pairs(self.predictors()).count() * self.frame.size();
-        if self.firth { 1.0 } else { 1.0 + products as f64 / 80.0 }
+        if self.firth.is_some() { 1.0 } else { 1.0 + products as f64 / 80.0 }
     }
 
     /// The highest point that has been evaluated.
@@ -96,16 +81,23 @@ impl<'a> Likelihood<'a> {
     }
 
     /// With no penalty, and less the saturated log-likelihood: the value is −½ the deviance.
-    pub(super) fn unpenalised(&self, theta: &[f64], order: Order) -> Evaluation {
-        self.pass(&self.rows, theta, order, Weights::Observed)
+    pub(super) fn unpenalised(&self, rows: &Rows<'_>, theta: &[f64], order: Order) -> Evaluation {
+        self.pass(rows, theta, order, || (), |_, _, _| ())
     }
 
-    /// The same with the penalty, on any rows.
+    /// The same with the penalty.
     pub(super) fn penalised(&self, rows: &Rows<'_>, theta: &[f64], order: Order) -> Evaluation {
-        if self.firth {
-            return self.with_firth(rows, theta, order);
+        if let Some(affordable) = self.firth {
+            // A subsample can afford its share.
+            return firth::evaluate(
+                self,
+                rows,
+                theta,
+                order,
+                affordable * rows.len / self.rows.len,
+            );
         }
-        let mut at = self.pass(rows, theta, order, Weights::Observed);
+        let mut at = self.unpenalised(rows, theta, order);
         let size = self.frame.size();
         for (l2, first) in
             self.l2.iter().flat_map(|l2| (0..theta.len()).step_by(size).map(move |k| (l2, k)))
@@ -124,79 +116,27 @@ impl<'a> Likelihood<'a> {
         at
     }
 
-    fn with_firth(&self, rows: &Rows<'_>, theta: &[f64], order: Order) -> Evaluation {
-        let plain = self.pass(rows, theta, Order::Hessian, Weights::Expected);
-        let information = -plain.hessian;
-        let elimination = Elimination::of(&information);
-        let mut at = Evaluation::zero(theta.len(), order);
-        if elimination.is_regular() && order >= Order::Gradient {
-            let root = elimination.inverse_root();
-            let differences = order == Order::Hessian && self.exact_firth;
-            let needed = if differences { Order::Gradient } else { order };
-            at = self.pass(rows, theta, needed, Weights::Firth(&split(&root, self.predictors())));
-            if differences {
-                at.hessian =
-                    self.differences(rows, theta, &at.gradient, &root, &elimination.root());
-            }
-        }
-        let pivots = elimination.pivots.iter();
-        let inflation: f64 =
-            pivots.clone().enumerate().map(|(j, pivot)| information[(j, j)] / pivot).sum();
-        at.value = plain.value + 0.5 * pivots.map(|pivot| pivot.ln()).sum::<f64>();
-        at.noise = plain.noise + 4.0 * f64::EPSILON * inflation;
-        at
-    }
-
-    /// The Hessian from gradients a small step along each column of U, where U⁻¹ = Lᵀ.
-    fn differences(
-        &self,
-        rows: &Rows<'_>,
-        theta: &[f64],
-        gradient: &DVector<f64>,
-        u: &DMatrix<f64>,
-        l: &DMatrix<f64>,
-    ) -> DMatrix<f64> {
-        const STEP: f64 = 1e-6;
-        let mut changes = u.clone();
-        for mut column in changes.column_iter_mut() {
-            let moved = DVector::from_column_slice(theta) + &column * STEP;
-            let there = self.with_firth(rows, moved.as_slice(), Order::Gradient);
-            column.copy_from(&((there.gradient - gradient) / STEP));
-        }
-        let curvature = u.tr_mul(&changes);
-        l * (curvature.transpose() + curvature) * l.transpose() * 0.5
-    }
-
-    fn pass(
+    /// Sums the terms of the rows, once `adjust` has changed them with the help of its `scratch`.
+    pub(super) fn pass<S>(
         &self,
         rows: &Rows<'_>,
         theta: &[f64],
         order: Order,
-        weights: Weights<'_>,
+        scratch: impl Fn() -> S + Sync,
+        adjust: impl Fn(&mut S, Batch<'_>, &mut Terms) + Sync,
     ) -> Evaluation {
         let (size, predictors) = (self.frame.size(), self.predictors());
         let start = || {
             let grams =
                 pairs(predictors).filter(|_| order == Order::Hessian).map(|_| Gram::new(size));
             let gradient = DVector::zeros(if order == Order::Value { 0 } else { theta.len() });
-            let influence = match weights {
-                Weights::Firth(roots) => Some(Influence::new(rows.batch_rows(), roots)),
-                _ => None,
-            };
             let totals = Totals { value: 0.0, sizes: [0.0; 2], gradient, grams: grams.collect() };
-            (totals, Terms::new(rows.batch_rows(), predictors), influence)
+            (totals, Terms::new(rows.batch_rows(), predictors), scratch())
         };
-        let add = |(totals, terms, influence): &mut (Totals, Terms, Option<Influence>),
-                   batch: Batch<'_>| {
+        let add = |(totals, terms, scratch): &mut (Totals, Terms, S), batch: Batch<'_>| {
             terms.predict(batch, theta);
             self.response.terms(batch, terms);
-            if let Weights::Expected = weights {
-                self.response.expect(batch, terms);
-            }
-            if let Some(influence) = influence {
-                influence.load(batch.z);
-                self.response.add_firth(batch, &influence.forms, terms);
-            }
+            adjust(scratch, batch, terms);
             totals.add(batch, terms);
         };
         let totals = rows.fold(&self.frame, start, add, |(totals, ..)| totals, Totals::merged);
@@ -229,9 +169,7 @@ impl Totals {
         {
             batch.z.add_dots(&terms.scores, k, part);
         }
-        for (index, gram) in self.grams.iter_mut().enumerate() {
-            gram.add(batch.z, Some(terms.information.column(index)));
-        }
+        Gram::add_to_each(&mut self.grams, batch.z, &terms.information);
     }
 
     fn merged(self, other: Self) -> Self {
@@ -257,11 +195,16 @@ impl Objective for Likelihood<'_> {
     }
 
     fn subsample(&self) -> Option<Box<dyn Objective + '_>> {
-        Some(Box::new(Subsample::of(self)?))
+        // A whitened climb resumes from a better point than a subsample would give.
+        Some(Box::new(Subsample::of(self.frame.whitening.is_none().then_some(self)?)?))
     }
 
     fn hessian_is_costly(&self) -> bool {
         self.hessian_cost() > 1.2
+    }
+
+    fn hessian_is_approximate(&self) -> bool {
+        self.firth.is_some_and(|affordable| affordable < self.rows.len)
     }
 
     fn borrow_until(&self) -> f64 {
@@ -270,7 +213,7 @@ impl Objective for Likelihood<'_> {
 
     /// Each row's information changes by a factor within exp(± rate · max |zᵀδ|), so their sum does.
     fn curvature_bound(&self, _: &[f64], step: &[f64]) -> Option<f64> {
-        let rate = self.response.curvature_rate().filter(|_| !self.firth)?;
+        let rate = self.response.curvature_rate().filter(|_| self.firth.is_none())?;
         let add = |(most, change): &mut (u64, Block), batch: Batch<'_>| {
             change.set_product(batch.z, step);
             // The bits of numbers without a sign are in the numbers' own order, with NaN last.

@@ -24,6 +24,7 @@ mod diagnostics;
 mod doubled;
 mod elimination;
 mod family;
+mod firth;
 mod fit;
 mod frame;
 mod inference;

@@ -230,9 +230,11 @@ impl RegressionModel {
         let add = |(terms, tally): &mut (Terms, Result<ClassifierMetrics>), batch: Batch<'_>| {
             terms.predict(batch, &self.0.centred_coefficients);
             let scores = response.ln_scores(terms);
-            debug_assert_eq!(scores.len(), classes * batch.y.len());
-            for side in 0..2 {
-                let pull = |row: usize| response.pulls(batch.y[row], batch.size[row])[side];
+            for side in 0..if batch.has_sizes { 2 } else { 1 } {
+                let pull = |row: usize| match batch.has_sizes {
+                    true => response.pulls(batch.y[row], batch.size[row])[side],
+                    false => (batch.y[row] as usize, 1.0),
+                };
                 let (actual, counts): (Vec<u32>, Vec<f64>) = (0..batch.y.len())
                     .map(|row| (pull(row).0 as u32, pull(row).1 * batch.frequency[row]))
                     .unzip();

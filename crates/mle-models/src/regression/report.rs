@@ -81,7 +81,7 @@ impl RegressionFit<'_> {
             let frame = Frame::centred(false, Vec::new());
             let likelihood =
                 Likelihood::new(&rows, frame, family.response(), census, Penalty::None);
-            return Some(-2.0 * likelihood.unpenalised(&[], Order::Value).value);
+            return Some(-2.0 * likelihood.unpenalised(&rows, &[], Order::Value).value);
         }
         let climb = Climb {
             regression: &Regression::new(family),

@@ -70,7 +70,7 @@ impl Sandwich {
         let (meat, scale, df) = if let Errors::Clustered(labels) = errors {
             let count = labels.iter().max().map_or(0, |last| last + 1);
             let (mut sums, mut used, mut state) =
-                (DMatrix::<f64>::zeros(count, size), vec![false; count], start());
+                (DMatrix::<f64>::zeros(size, count), vec![false; count], start());
             rows.visit(frame, 0..rows.len, &mut |batch| {
                 load(&mut state, batch);
                 let scores: &Block = state.1.scores(&state.0, 1.0 / spread);
@@ -79,7 +79,7 @@ impl Sandwich {
                 {
                     let label = labels[batch.first + row];
                     used[label] = true;
-                    (0..size).for_each(|j| sums[(label, j)] += frequency * scores.column(j)[row]);
+                    (0..size).for_each(|j| sums[(j, label)] += frequency * scores.column(j)[row]);
                 }
             });
             let clusters = used.into_iter().filter(|&used| used).count() as f64;
@@ -87,7 +87,7 @@ impl Sandwich {
                 return Err(Error::invalid_data("clustered errors need at least two clusters"));
             }
             (
-                sums.transpose() * sums,
+                &sums * sums.transpose(),
                 clusters / (clusters - 1.0) * (n - 1.0) / rest,
                 Some(clusters - 1.0),
             )

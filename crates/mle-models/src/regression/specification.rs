@@ -83,7 +83,7 @@ starts! {
 
 impl<'a> Regression<'a> {
     /// The most coefficients that a model may have.
-    pub const MAX_COEFFICIENTS: usize = 4000;
+    pub const MAX_COEFFICIENTS: usize = 5000;
     /// The most classes that a multinomial response may have.
     pub const MAX_CLASSES: usize = 256;
 

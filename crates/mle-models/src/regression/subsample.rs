@@ -2,7 +2,7 @@
 //!
 //! They are spread over the data, which is often sorted, and a rare class keeps more of its rows.
 
-use mle_core::{Evaluation, Objective, Order, chunks};
+use mle_core::{Evaluation, Objective, Order};
 
 use super::likelihood::Likelihood;
 use super::rows::Rows;
@@ -12,14 +12,41 @@ const RUN: usize = 8;
 /// The fractional parts of its multiples are evenly spread, and in step with no period of the data.
 const GOLDEN: f64 = 0.618_033_988_749_895;
 
+/// A copy of some rows.
+pub(super) struct Gathered {
+    len: usize,
+    x: Vec<Vec<f64>>,
+    /// The response, the size, the frequency and the offset.
+    sides: [Option<Vec<f64>>; 4],
+}
+
+impl Gathered {
+    pub(super) fn new(rows: &Rows<'_>, kept: &[usize]) -> Self {
+        let gather = |column: &[f64]| kept.iter().map(|&row| column[row]).collect::<Vec<_>>();
+        let sides = [rows.y, rows.size, rows.frequency, rows.offset].map(|side| side.map(gather));
+        Self { len: kept.len(), x: rows.each_column(|j| gather(rows.x[j])), sides }
+    }
+
+    pub(super) fn rows(&self) -> Rows<'_> {
+        let [y, size, frequency, offset] = self.sides.each_ref().map(Option::as_deref);
+        Rows {
+            len: self.len,
+            x: self.x.iter().map(Vec::as_slice).collect(),
+            y,
+            size,
+            frequency,
+            offset,
+        }
+    }
+}
+
 pub(super) struct Subsample<'a> {
     whole: &'a Likelihood<'a>,
-    x: Vec<Vec<f64>>,
-    /// The response, the size and the offset.
-    sides: [Option<Vec<f64>>; 3],
+    kept: Gathered,
     /// How many rows each one stands for.
     frequency: Vec<f64>,
     /// The precision of a weak prior, which gives a maximum even if a rare level was missed.
+    /// Firth's penalty needs none.
     prior: f64,
 }
 
@@ -53,11 +80,9 @@ impl<'a> Subsample<'a> {
                 }
             }
         }
-        let gather = |column: &[f64]| kept.iter().map(|&row| column[row]).collect::<Vec<_>>();
         Some(Self {
-            x: chunks::map(rows.x.iter().copied(), gather),
-            sides: [rows.y, rows.size, rows.offset].map(|column| column.map(gather)),
-            prior: 0.1 * whole.census.n / wanted as f64,
+            kept: Gathered::new(rows, &kept),
+            prior: if whole.firth.is_some() { 0.0 } else { 0.1 * whole.census.n / wanted as f64 },
             frequency,
             whole,
         })
@@ -66,16 +91,7 @@ impl<'a> Subsample<'a> {
 
 impl Objective for Subsample<'_> {
     fn evaluate(&self, theta: &[f64], order: Order) -> Evaluation {
-        let [y, size, offset] = self.sides.each_ref().map(Option::as_deref);
-        let x = self.x.iter().map(Vec::as_slice).collect();
-        let rows = Rows {
-            len: self.frequency.len(),
-            x,
-            y,
-            size,
-            frequency: Some(&self.frequency),
-            offset,
-        };
+        let rows = Rows { frequency: Some(&self.frequency), ..self.kept.rows() };
         let mut at = self.whole.penalised(&rows, theta, order);
         for (j, theta) in theta.iter().enumerate() {
             at.value -= 0.5 * self.prior * theta * theta;

@@ -91,8 +91,8 @@ fn a_bad_value_is_named_with_its_row() {
     let sole =
         LeastSquares::new().robust(Robust::Hc3).fit(column(&[0.0, 0.0, 1.0]), &[1.0, 2.0, 4.0]);
     assert_fault(sole, data, "row 3: this row alone");
-    let wide = Predictors::from_columns(1, std::iter::repeat_n(&[1.0], 4000));
-    assert_fault(LeastSquares::new().fit(wide, &[1.0]), data, "the limit is 4000");
+    let wide = Predictors::from_columns(1, std::iter::repeat_n(&[1.0], 5000));
+    assert_fault(LeastSquares::new().fit(wide, &[1.0]), data, "the limit is 5000");
 }
 
 #[test]

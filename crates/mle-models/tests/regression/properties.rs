@@ -200,3 +200,48 @@ fn a_view_of_a_larger_matrix_is_fitted_as_it_stands() -> Result<()> {
     assert_eq!(borrowed.model(), copied.model());
     Ok(())
 }
+
+#[test]
+fn firth_on_many_rows_agrees_with_its_exact_hessian_on_their_frequencies() -> Result<()> {
+    for family in FAMILIES.into_iter().skip(1) {
+        let (mut x, mut y) = simulate(family, 60, 5, 29);
+        x.column_mut(4).fill(0.0);
+        (x[(0, 4)], y[0]) = (1.0, 0.0);
+        let split = x.column(0).iter().map(|&x| f64::from(x > 0.0)).collect();
+        for y in [y, split] {
+            let frequency = |row: usize| if row == 0 { 2 } else { 3000 };
+            let repeats: Vec<usize> = (0..60).flat_map(|row| vec![row; frequency(row)]).collect();
+            let firth = Regression::new(family).firth();
+            let many = firth.fit(
+                x.select_rows(&repeats),
+                repeats.iter().map(|&row| y[row]).collect::<Vec<_>>(),
+            )?;
+            let few = firth
+                .frequencies((0..60).map(|row| frequency(row) as f64).collect::<Vec<_>>())
+                .fit(&x, y)?;
+            assert_same(&many, &few, 1e-7);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_factor_of_many_levels_has_each_level_s_own_mean() -> Result<()> {
+    for family in FAMILIES.into_iter().filter(|&family| family != Family::Multinomial) {
+        let y = simulate(family, 9000, 2, 31).1;
+        let level = |row: usize| if row < 4500 { row / 75 } else { row * 7 % 60 };
+        let x = DMatrix::from_fn(9000, 59, |row, j| f64::from(level(row) == j + 1));
+        let fit = Regression::new(family).fit(x, &y)?;
+        let mean = |row: usize| {
+            (0..9000).filter(|&other| level(other) == level(row)).map(|other| y[other]).sum::<f64>()
+                / 150.0
+        };
+        assert_close(
+            &fit.fitted()?[4500..4560],
+            &(4500..4560).map(mean).collect::<Vec<_>>(),
+            1e-10,
+        );
+        assert_close(&[fit.diagnostics()?.leverage.iter().sum()], &[60.0], 1e-6);
+    }
+    Ok(())
+}

@@ -107,7 +107,13 @@ impl Judge {
 
     fn weigh(&mut self, ascent: &Ascent, from: Option<&Point>, point: &Point) {
         let quadratic = &point.quadratic;
-        let enough = if self.standard == Standard::Start { 1e-2 } else { NEGLIGIBLE };
+        let enough = match self.standard {
+            Standard::Start => 1e-2,
+            Standard::Verified if ascent.objective.hessian_is_approximate() => {
+                NEGLIGIBLE * NEGLIGIBLE
+            }
+            _ => NEGLIGIBLE,
+        };
         // Parameters that `f64` cannot place within a fraction of a standard error verify nothing.
         if quadratic.decrement > enough.max(point.resolution.min(1e-2)) || !point.exact {
             self.calm = 0;

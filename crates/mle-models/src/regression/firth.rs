@@ -1,0 +1,106 @@
+//! Firth's penalty, ½ ln det I, where I is the expected information.
+//!
+//! One pass forms I, and a second adds each row's leverage to its score, which gives the exact
+//! gradient. The Hessian needs a third derivative of the likelihood, so it is taken by differences
+//! of gradients over the rows that carry any information. Where those are many, each has little
+//! leverage, and the Hessian of the data with their leverages added as counts is near enough.
+//!
+//! Reference: Firth (1993), Biometrika 80.
+
+use std::sync::Mutex;
+
+use mle_core::{Evaluation, Order};
+use nalgebra::{DMatrix, DVector};
+
+use super::elimination::Elimination;
+use super::family::Terms;
+use super::influence::{Influence, split};
+use super::likelihood::Likelihood;
+use super::rows::{Batch, Rows};
+use super::subsample::Gathered;
+
+/// Differences are always taken while rows × coefficients³ is below this.
+const CHEAP: f64 = 3e7;
+/// The share of the information that the rows left out of the differences may carry together.
+const NEGLIGIBLE: f64 = 1e-5;
+/// The step of a difference, in standard errors.
+const STEP: f64 = 1e-6;
+
+/// The most rows, of so many, whose differences cost no more than a few passes over all of them.
+pub(super) fn affordable_rows(rows: usize, coefficients: usize) -> usize {
+    ((CHEAP / (coefficients as f64).powi(3)) as usize).max(2 * rows / coefficients.max(1))
+}
+
+/// The penalised likelihood, with differences if no more than `affordable` rows need them.
+pub(super) fn evaluate(
+    likelihood: &Likelihood<'_>,
+    rows: &Rows<'_>,
+    theta: &[f64],
+    order: Order,
+    affordable: usize,
+) -> Evaluation {
+    let response = likelihood.response;
+    let plain = likelihood.pass(
+        rows,
+        theta,
+        Order::Hessian,
+        || (),
+        |_, batch, terms| response.expect(batch, terms),
+    );
+    let information = -plain.hessian;
+    let elimination = Elimination::of(&information);
+    let mut at = Evaluation::zero(theta.len(), order);
+    if elimination.is_regular() && order >= Order::Gradient {
+        let root = elimination.inverse_root();
+        let (roots, informative) = (split(&root, likelihood.predictors()), Mutex::new(Vec::new()));
+        let adjust = |influence: &mut Influence, batch: Batch<'_>, terms: &mut Terms| {
+            influence.load(batch.z);
+            let wanted = |found: &Vec<usize>| order == Order::Hessian && found.len() <= affordable;
+            if informative.lock().is_ok_and(|found| wanted(&found)) {
+                let counts =
+                    |&row: &usize| influence.leverage(terms, row) * rows.len as f64 > NEGLIGIBLE;
+                let more: Vec<usize> =
+                    (0..batch.y.len()).filter(counts).map(|row| batch.first + row).collect();
+                informative.lock().into_iter().for_each(|mut found| found.extend(&more));
+            }
+            response.add_firth(batch, &influence.forms, terms);
+        };
+        at = likelihood.pass(
+            rows,
+            theta,
+            order,
+            || Influence::new(rows.batch_rows(), &roots),
+            adjust,
+        );
+        let mut informative = informative.into_inner().unwrap_or_default();
+        if (1..=affordable).contains(&informative.len()) {
+            informative.sort_unstable();
+            let few = Gathered::new(rows, &informative);
+            at.hessian = differences(likelihood, &few.rows(), theta, &root, &elimination.root());
+        }
+    }
+    let pivots = elimination.pivots.iter();
+    let inflation: f64 =
+        pivots.clone().enumerate().map(|(j, pivot)| information[(j, j)] / pivot).sum();
+    at.value = plain.value + 0.5 * pivots.map(|pivot| pivot.ln()).sum::<f64>();
+    at.noise = plain.noise + 4.0 * f64::EPSILON * inflation;
+    at
+}
+
+/// The Hessian from gradients a small step along each column of U, where U⁻¹ = Lᵀ.
+fn differences(
+    likelihood: &Likelihood<'_>,
+    rows: &Rows<'_>,
+    theta: &[f64],
+    u: &DMatrix<f64>,
+    l: &DMatrix<f64>,
+) -> DMatrix<f64> {
+    let gradient = |theta: &[f64]| evaluate(likelihood, rows, theta, Order::Gradient, 0).gradient;
+    let (here, mut changes) = (gradient(theta), u.clone());
+    for mut column in changes.column_iter_mut() {
+        let moved = DVector::from_column_slice(theta) + &column * STEP;
+        column.copy_from(&((gradient(moved.as_slice()) - &here) / STEP));
+    }
+    let curvature = u.tr_mul(&changes);
+    l * (curvature.transpose() + curvature) * l.transpose() * 0.5
+}
