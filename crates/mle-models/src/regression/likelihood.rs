@@ -72,7 +72,7 @@ impl<'a> Likelihood<'a> {
     /// About how many gradients a Hessian costs, as measured. A gradient is bound by memory.
     fn hessian_cost(&self) -> f64 {
         let products = pairs(self.predictors()).count() * self.frame.size();
-        if self.firth.is_some() { 1.0 } else { 1.0 + products as f64 / 80.0 }
+        1.0 + products as f64 / 80.0
     }
 
     /// The highest point that has been evaluated.
@@ -88,14 +88,7 @@ impl<'a> Likelihood<'a> {
     /// The same with the penalty.
     pub(super) fn penalised(&self, rows: &Rows<'_>, theta: &[f64], order: Order) -> Evaluation {
         if let Some(affordable) = self.firth {
-            // A subsample can afford its share.
-            return firth::evaluate(
-                self,
-                rows,
-                theta,
-                order,
-                affordable * rows.len / self.rows.len,
-            );
+            return firth::evaluate(self, rows, theta, order, affordable);
         }
         let mut at = self.unpenalised(rows, theta, order);
         let size = self.frame.size();
@@ -195,8 +188,10 @@ impl Objective for Likelihood<'_> {
     }
 
     fn subsample(&self) -> Option<Box<dyn Objective + '_>> {
-        // A whitened climb resumes from a better point than a subsample would give.
-        Some(Box::new(Subsample::of(self.frame.whitening.is_none().then_some(self)?)?))
+        // A whitened climb resumes from a better point than a subsample would give. Firth's penalty
+        // can leave several maxima, and the order of the rows must not choose among them.
+        let wanted = self.frame.whitening.is_none() && self.firth.is_none();
+        Some(Box::new(Subsample::of(wanted.then_some(self)?)?))
     }
 
     fn hessian_is_costly(&self) -> bool {

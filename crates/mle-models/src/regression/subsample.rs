@@ -46,7 +46,6 @@ pub(super) struct Subsample<'a> {
     /// How many rows each one stands for.
     frequency: Vec<f64>,
     /// The precision of a weak prior, which gives a maximum even if a rare level was missed.
-    /// Firth's penalty needs none.
     prior: f64,
 }
 
@@ -82,7 +81,7 @@ impl<'a> Subsample<'a> {
         }
         Some(Self {
             kept: Gathered::new(rows, &kept),
-            prior: if whole.firth.is_some() { 0.0 } else { 0.1 * whole.census.n / wanted as f64 },
+            prior: 0.1 * whole.census.n / wanted as f64,
             frequency,
             whole,
         })

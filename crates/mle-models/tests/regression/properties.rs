@@ -203,7 +203,8 @@ fn a_view_of_a_larger_matrix_is_fitted_as_it_stands() -> Result<()> {
 
 #[test]
 fn firth_on_many_rows_agrees_with_its_exact_hessian_on_their_frequencies() -> Result<()> {
-    for family in FAMILIES.into_iter().skip(1) {
+    // Under the cloglog link the separated rows have two maxima, and the climbs reach one each.
+    for family in [LOGIT, Family::Multinomial, Family::Poisson] {
         let (mut x, mut y) = simulate(family, 60, 5, 29);
         x.column_mut(4).fill(0.0);
         (x[(0, 4)], y[0]) = (1.0, 0.0);
