@@ -31,7 +31,7 @@ pub use regression::regress;
 /// Zeros whose pages are first touched by whichever thread fills them.
 fn zeros(count: usize) -> mle_core::Result<Vec<f64>> {
     // `vec!` aborts where memory is short, and only a reservation can report that.
-    Vec::<f64>::new().try_reserve_exact(count).map_err(|_| {
+    std::hint::black_box(&mut Vec::<f64>::new()).try_reserve_exact(count).map_err(|_| {
         mle_core::Error::invalid_data(format!("there is not enough memory for {count} numbers"))
             .with_remedy("use fewer rows or columns")
     })?;

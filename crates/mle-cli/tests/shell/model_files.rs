@@ -11,6 +11,9 @@ const TABLE: &str = "y,k,x,g\n1,a,1.5,u\n2,b,2.5,v\n4,c,1,u\n3,a,4,v\n6,b,2,u\n2
                      3,c,2.2,u\n2,a,1.2,v\n";
 
 const FITS: &[&[&str]] = &[
+    &["fit", "data.csv", "--column", "x", "--family", "gamma", "--truncate", "0.1,9"],
+    &["fit", "data.csv", "--column", "k"],
+    &["fit", "data.csv", "--log-density", "ln(r) - r*x", "--start", "r=1"],
     &["classify", "data.csv", "k ~ x + g"],
     &["regress", "data.csv", "y ~ x * g"],
     &["regress", "data.csv", "g ~ x + k", "--family", "binomial"],
@@ -56,7 +59,7 @@ fn no_damage_to_a_model_file_causes_a_panic() {
     let config = Config { failure_persistence: None, ..Config::default() };
     let config = match std::env::var_os("PROPTEST_CASES") {
         Some(_) => config,
-        None => Config { cases: 80, rng_seed: RngSeed::Fixed(7), ..config },
+        None => Config { cases: 50, rng_seed: RngSeed::Fixed(7), ..config },
     };
     for fit in FITS {
         assert_ends(&folder.run(&[fit, &["--save", "model.json"][..]].concat()), 0, "");

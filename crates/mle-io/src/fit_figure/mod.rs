@@ -39,12 +39,14 @@ pub fn fit_figure(fit: &Fit, columns: &[impl AsRef<str>], level: f64) -> Result<
         1 => univariate::panels(fit, columns.first().unwrap_or(&"value"), &mut remarks),
         _ => scatter::panels(fit, &columns, &mut remarks),
     };
+    let model = &fit.summary().model;
     let title = match columns.len() {
-        0 => fit.summary().model.to_string(),
-        1..=4 => format!("{} fitted to {}", fit.summary().model, columns.join(", ")),
-        count => format!("{} fitted to {count} columns", fit.summary().model),
+        0 => format!("The {model} fit"),
+        1..=4 => format!("The {model} fit to {}", columns.join(", ")),
+        count => format!("The {model} fit to {count} columns"),
     };
-    let profiles = profiles::panels(fit, level, 6, &mut remarks)?;
+    let most = if panels.len() == 1 { 5 } else { 6 };
+    let profiles = profiles::panels(fit, level, most, &mut remarks)?;
     Ok(figure(&title, fit.summary(), remarks, panels.into_iter().chain(profiles)))
 }
 

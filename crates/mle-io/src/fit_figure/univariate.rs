@@ -1,5 +1,7 @@
 //! One column against its fitted distribution: the density, the CDF and the quantiles.
 
+use std::f64::consts::LN_10;
+
 use mle_core::text::Number;
 use mle_core::{Distribution, Sample, chunks};
 use mle_models::nonparametric::{Empirical, EmpiricalMethod, Histogram, Step};
@@ -49,10 +51,15 @@ pub(super) fn panels(fit: &Fit, column: &str, remarks: &mut Vec<String>) -> Vec<
     });
     let is_plain = censored == 0.0 && sample.common_window().is_some();
     let histogram = is_plain.then(|| comparison.histogram(sample)).flatten();
-    let mut panels = vec![comparison.density(histogram.as_ref(), remarks)];
+    let mut panels = vec![match histogram {
+        Some(histogram) => comparison.density(&histogram, remarks),
+        None => comparison.density_alone(),
+    }];
+    let (least, most) = comparison.range();
+    let is_binary = comparison.is_count && most - least <= 1.0;
     match Empirical::new(sample) {
-        Ok(empirical) if whole.family().has_cdf() => {
-            panels.extend(comparison.cdf_and_quantiles(&empirical))
+        Ok(empirical) if whole.family().has_cdf() && !is_binary => {
+            panels.extend(comparison.cdf_and_quantiles(&empirical, is_plain))
         }
         Ok(_) => {}
         Err(error) => remarks.push(format!("no empirical CDF: {}", error.cause())),
@@ -112,61 +119,58 @@ impl Comparison<'_> {
         places
     }
 
-    fn density(&self, histogram: Option<&Histogram>, remarks: &mut Vec<String>) -> Panel {
-        let (title, height) =
-            if self.is_count { ("Probabilities", "probability") } else { ("Density", "density") };
-        let (least, most) = self.range();
-        let (mut panel, (from, to), tallest) = match histogram {
-            Some(histogram) => {
-                let (bars, far) = self.bars(histogram);
-                remarks.extend(
-                    (far > 0.0).then(|| format!("{} far outside the histogram", Number(far))),
-                );
-                let ((from, to), tallest) =
-                    (histogram.bulk(), bars.iter().map(|bar| bar.2).fold(0.0, f64::max));
-                let margin = 0.05 * (to - from);
-                (
-                    Panel::new(title).with(Series::bars(bars).label("data")),
-                    (from - margin, to + margin),
-                    tallest,
-                )
-            }
-            None => {
-                let title = format!("{title} (a histogram of these data would mislead)");
-                (
-                    Panel::new(title),
-                    (self.seen.quantile(0.002), self.seen.quantile(0.99)),
-                    f64::INFINITY,
-                )
-            }
-        };
-        let places = self.places(from.max(least), to.min(most), false);
-        let heights = chunks::map(places.chunks(64), |places| {
-            places.iter().map(|&x| self.seen.density(x)).collect::<Vec<_>>()
-        })
-        .concat();
+    fn density(&self, histogram: &Histogram, remarks: &mut Vec<String>) -> Panel {
+        let (bars, far) = self.bars(histogram);
+        remarks.extend((far > 0.0).then(|| format!("{} far outside the histogram", Number(far))));
+        let ((from, to), (least, most)) = (histogram.bulk(), self.range());
+        let margin = 0.05 * (to - from);
+        let places = self.places((from - margin).max(least), (to + margin).min(most), false);
         // A density may be infinite at an end, and must not flatten the bars.
-        let top = heights.iter().any(|&height| height > 2.0 * tallest).then_some(1.5 * tallest);
-        for (index, (share, component)) in components(self.whole).into_iter().enumerate() {
-            let part = |x: f64| {
-                share
-                    * (component.ln_density(x) - self.whole.ln_density(x) + self.seen.ln_density(x))
-                        .exp()
-            };
-            let line = Series::line(places.iter().map(|&x| (x, part(x))))
-                .dashed()
-                .color(Color::nth(2 + index % 5));
-            panel = panel.with(line.label(format!("component {}", index + 1)));
+        let tallest = bars.iter().map(|bar| bar.2).fold(0.0, f64::max);
+        let top =
+            places.iter().any(|&x| self.seen.density(x) > 2.0 * tallest).then_some(1.5 * tallest);
+        let panel = Panel::new(if self.is_count { "Probabilities" } else { "Density" });
+        self.with_fit(
+            panel.with(Series::bars(bars).label("data")).y_range(0.0, top),
+            &places,
+            false,
+        )
+    }
+
+    /// For censored values, or limits that differ by row, of which a histogram would mislead.
+    fn density_alone(&self) -> Panel {
+        let [from, median, to] = [0.002, 0.5, 0.99].map(|p| self.seen.quantile(p));
+        let is_log = !self.is_count && is_long_tailed(from, median, to);
+        let panel =
+            Panel::new("The fit alone: incomplete data have no histogram").y_range(0.0, None);
+        self.with_fit(
+            if is_log { panel.log_x() } else { panel },
+            &self.places(from, to, is_log),
+            is_log,
+        )
+    }
+
+    /// Adds the fitted density or mass, and a mixture's components.
+    fn with_fit(&self, mut panel: Panel, places: &[f64], is_log: bool) -> Panel {
+        let height = |x: f64| self.seen.density(x) * if is_log { x * LN_10 } else { 1.0 };
+        let components = Some(self.whole.components()).filter(|components| components.len() > 1);
+        for (index, (weight, component)) in components.into_iter().flatten().enumerate() {
+            let share =
+                |x: f64| weight * (component.ln_density(x) - self.whole.ln_density(x)).exp();
+            let line = Series::line(places.iter().map(|&x| (x, share(x) * height(x)))).dashed();
+            panel = panel.with(
+                line.color(Color::nth(2 + index % 5)).label(format!("component {}", index + 1)),
+            );
         }
-        let curve = places.iter().copied().zip(heights);
+        let curve = places.iter().map(|&x| (x, height(x)));
         let has_dots = self.is_count && places.len() as f64 <= 1.2 * MOST_DOTS;
         let fitted = if has_dots { Series::points(curve) } else { Series::line(curve) };
-        self.ticked(
-            panel
-                .with(fitted.color(Color::RED).label("fit"))
-                .axes(self.column, height)
-                .y_range(0.0, top),
-        )
+        let unit = match (self.is_count, is_log) {
+            (true, _) => "probability",
+            (_, true) => "density, per factor of 10",
+            _ => "density",
+        };
+        self.ticked(panel.with(fitted.color(Color::RED).label("fit")).axes(self.column, unit))
     }
 
     /// The bars of the bulk, and how many rows lie outside it.
@@ -190,23 +194,23 @@ impl Comparison<'_> {
         if self.is_count { panel.whole_x() } else { panel }
     }
 
-    fn cdf_and_quantiles(&self, empirical: &Empirical) -> Vec<Panel> {
+    fn cdf_and_quantiles(&self, empirical: &Empirical, is_plain: bool) -> Vec<Panel> {
         let steps = spaced(empirical);
         let Some(first) = steps.first() else { return Vec::new() };
         let (from, to) = (
             if first.start > self.range().0 { first.start } else { first.value },
             empirical.last_seen(),
         );
-        let is_log = from > 0.0 && to > 50.0 * empirical.quantile(0.5).unwrap_or(to);
+        let is_log = is_long_tailed(from, empirical.quantile(0.5).unwrap_or(to), to);
         let label = match empirical.method() {
-            EmpiricalMethod::Plain => "data",
-            EmpiricalMethod::KaplanMeier => "Kaplan–Meier estimate",
+            EmpiricalMethod::KaplanMeier if !is_plain => "Kaplan–Meier estimate",
             EmpiricalMethod::Turnbull => "Turnbull's estimate",
+            _ => "data",
         };
         // Where censoring places a step only within an interval, the line slopes across it.
-        let corners = steps.iter().flat_map(|step| {
-            [(step.start.max(from), step.cdf - step.mass), (step.value, step.cdf)]
-        });
+        let corners = steps
+            .iter()
+            .flat_map(|step| [(step.start, step.cdf - step.mass), (step.value, step.cdf)]);
         let end = (to, 1.0 - empirical.unplaced_mass());
         let curve = self.places(from, to, is_log).into_iter().map(|x| (x, self.seen.cdf(x)));
         let fitted =
@@ -214,7 +218,7 @@ impl Comparison<'_> {
         let cdf = Panel::new("Distribution function")
             .axes(self.column, "share at or below")
             .y_range(0.0, None)
-            .with(Series::line(corners.chain([end])).label(label))
+            .with(Series::line(corners.filter(|corner| corner.0 >= from).chain([end])).label(label))
             .with(fitted.label("fit"));
 
         let expected = chunks::map(&steps, |step| self.seen.quantile(step.cdf - 0.5 * step.mass));
@@ -250,7 +254,7 @@ fn spaced(empirical: &Empirical) -> Vec<Step> {
     empirical.steps().filter(is_kept).collect()
 }
 
-/// A mixture's components, each with its weight.
-fn components(_distribution: &Distribution) -> Vec<(f64, Distribution)> {
-    Vec::new()
+/// Whether values from `least` to `most` need a log axis.
+fn is_long_tailed(least: f64, median: f64, most: f64) -> bool {
+    least > 0.0 && most > 50.0 * median
 }

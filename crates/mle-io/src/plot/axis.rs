@@ -105,7 +105,8 @@ impl Scale {
             1.8.. => &[1, 3],
             _ => &[1],
         };
-        let stride = (decades / most as f64).ceil() as i32;
+        let is_wide_enough = |stride: &i32| f64::from(*stride) >= decades / most as f64;
+        let stride = [1, 2, 3, 5, 10, 20, 50, 100].into_iter().find(is_wide_enough).unwrap_or(200);
         let is_plain = self.start > -4.5 && self.end < 5.5;
         let mut marks = Vec::new();
         for power in

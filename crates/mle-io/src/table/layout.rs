@@ -61,17 +61,20 @@ impl Layout {
         let (header, rows) =
             (&sample.records[first], &sample.records[first + usize::from(has_header)..]);
 
+        let row_names = has_header && has_row_names(header, rows, sample.separator);
         let names = match (has_header, sample.width().0) {
             (true, _) => {
-                let row_names = has_row_names(header, rows, sample.separator).then(String::new);
                 let named = header.cells[..header.reach()].iter().map(|cell| column_name(cell));
-                row_names.into_iter().chain(named).collect()
+                row_names.then(String::new).into_iter().chain(named).collect()
             }
             (false, _) if rows.iter().all(|row| row.reach() <= 1) => vec!["x".to_owned()],
             (false, width) => (1..=width).map(|column| format!("x{column}")).collect(),
         };
         let line = header.start.1 + 1;
-        let note = format!("the table begins on line {line}; the text above it was passed over");
+        let titles = format!("the table begins on line {line}; the text above it was passed over");
+        let short =
+            "the header has one name too few, so each row's first cell is taken as its name";
+        let notes = [(first > 0, titles), (row_names, short.to_owned())];
         Ok(Self {
             separator: sample.separator,
             names,
@@ -81,7 +84,10 @@ impl Layout {
                 .iter()
                 .map(|row| row.cells.iter().map(|cell| cell.to_string()).collect())
                 .collect(),
-            notes: (first > 0).then_some(note).into_iter().collect(),
+            notes: notes
+                .into_iter()
+                .filter_map(|(applies, note)| applies.then_some(note))
+                .collect(),
         })
     }
 

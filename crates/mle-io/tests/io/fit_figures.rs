@@ -46,6 +46,13 @@ fn a_truncated_sample_gives_its_limits() -> Result<()> {
 }
 
 #[test]
+fn a_mixture_shows_its_components() -> Result<()> {
+    let lengths = [1.0, 1.4, 1.9, 2.3, 2.6, 9.0, 9.7, 10.1, 10.9, 11.4];
+    let fit = Fitter::new(mle_core::Mixture::of(Normal, 2)?).fit(&lengths)?;
+    assert_shows(&fit, &["component 1", "component 2"], &["component 3"])
+}
+
+#[test]
 fn a_log_density_gets_only_its_profiles() -> Result<()> {
     let model = Model::new();
     let (rate, hours) = (model.positive("rate", 1.0), model.column(&HOURS));
