@@ -153,6 +153,10 @@ impl Comparison<'_> {
     /// Adds the fitted density or mass, and a mixture's components.
     fn with_fit(&self, mut panel: Panel, places: &[f64], is_log: bool) -> Panel {
         let height = |x: f64| self.seen.density(x) * if is_log { x * LN_10 } else { 1.0 };
+        let curve = places.iter().map(|&x| (x, height(x)));
+        let has_dots = self.is_count && places.len() as f64 <= 1.2 * MOST_DOTS;
+        let fitted = if has_dots { Series::points(curve) } else { Series::line(curve) };
+        panel = panel.with(fitted.color(Color::RED).label("fit"));
         let components = Some(self.whole.components()).filter(|components| components.len() > 1);
         for (index, (weight, component)) in components.into_iter().flatten().enumerate() {
             let share =
@@ -162,15 +166,12 @@ impl Comparison<'_> {
                 line.color(Color::nth(2 + index % 5)).label(format!("component {}", index + 1)),
             );
         }
-        let curve = places.iter().map(|&x| (x, height(x)));
-        let has_dots = self.is_count && places.len() as f64 <= 1.2 * MOST_DOTS;
-        let fitted = if has_dots { Series::points(curve) } else { Series::line(curve) };
         let unit = match (self.is_count, is_log) {
             (true, _) => "probability",
             (_, true) => "density, per factor of 10",
             _ => "density",
         };
-        self.ticked(panel.with(fitted.color(Color::RED).label("fit")).axes(self.column, unit))
+        self.ticked(panel.axes(self.column, unit))
     }
 
     /// The bars of the bulk, and how many rows lie outside it.
@@ -182,7 +183,7 @@ impl Comparison<'_> {
         let bars = shown.iter().map(|bin| {
             // A bin that reaches past the possible values holds its rows in less room.
             let (lower, upper) = (bin.lower.max(least - overhang), bin.upper.min(most + overhang));
-            match upper - lower > 0.1 * (bin.upper - bin.lower) {
+            match upper - lower > 0.4 * (bin.upper - bin.lower) {
                 true => (lower, upper, bin.mass / (upper - lower)),
                 false => (bin.lower, bin.upper, bin.density),
             }

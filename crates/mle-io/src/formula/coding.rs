@@ -87,9 +87,8 @@ impl Coding {
         self.names.push(names.join(":"));
     }
 
-    /// The columns, end to end. A missing value gives NaN.
-    pub(super) fn fill(&self, values: &[Option<Values>], rows: usize) -> Result<Vec<f64>> {
-        let mut cells = crate::zeros(rows * self.columns.len())?;
+    /// Fills `cells` with the columns, end to end. A missing value gives NaN.
+    pub(super) fn fill(&self, values: &[Option<Values>], rows: usize, cells: &mut [f64]) {
         chunks::map(cells.chunks_mut(rows).zip(&self.columns), |(out, parts)| {
             out.fill(1.0);
             for &(variable, level) in parts {
@@ -110,11 +109,10 @@ impl Coding {
                 }
             }
         });
-        Ok(cells)
     }
 
-    /// Refuses a design that is too large, or that an ID column has made wider than it is long.
-    pub(super) fn check_size(&self, terms: &Terms, levels: &Levels, rows: usize) -> Result<()> {
+    /// Room for the cells, unless they are too many, or an ID column makes more columns than rows.
+    pub(super) fn allocate(&self, terms: &Terms, levels: &Levels, rows: usize) -> Result<Vec<f64>> {
         let columns = self.columns.len() + usize::from(terms.intercept);
         if let Some((label, count)) = widest_factor(terms, levels)
             && count == rows
@@ -132,7 +130,8 @@ impl Coding {
             );
             return Err(too_large(cause, terms, levels));
         }
-        Ok(())
+        crate::zeros(rows * self.columns.len())
+            .map_err(|error| too_large(error.cause().to_owned(), terms, levels))
     }
 }
 

@@ -116,8 +116,8 @@ impl<'a> Frame<'a> {
         if is_in_place {
             return Ok((coding, None));
         }
-        coding.check_size(self.terms, &levels, rows)?;
-        let cells = coding.fill(values, rows)?;
+        let mut cells = coding.allocate(self.terms, &levels, rows)?;
+        coding.fill(values, rows, &mut cells);
         if let Some(at) = cells.iter().position(|x| x.is_infinite()) {
             let error =
                 Error::invalid_data(format!("the product `{}` overflows", coding.names[at / rows]));

@@ -59,7 +59,7 @@ impl<'a> Sample<'a> {
     pub(super) fn new(head: &'a [u8], separator: Separator, skip: usize) -> Self {
         let mut sample = Self { separator, comment: None, records: Vec::new() };
         let (mut walk, mut after_blank) = (Records::new(head, separator), false);
-        while !walk.is_done() && sample.records.len() < SAMPLE {
+        while !walk.is_done() && !sample.is_full() {
             let (start, mut spans) = ((walk.at, walk.line), Vec::new());
             if walk.next_into(&mut spans).is_err() {
                 spans.push(cells::Span { start: start.0 as u32, end: walk.at as u32 });
@@ -79,6 +79,13 @@ impl<'a> Sample<'a> {
             }
         }
         sample
+    }
+
+    /// A few records will do where they are very wide.
+    fn is_full(&self) -> bool {
+        let (count, width) =
+            (self.records.len(), self.records.last().map_or(0, |last| last.cells.len()));
+        count >= SAMPLE || count >= 6 && count * width > 50_000
     }
 
     /// The commonest number of cells, and how many records have it.
