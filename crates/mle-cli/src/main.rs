@@ -7,6 +7,7 @@ mod completions;
 mod fit;
 mod predict;
 mod regress;
+#[allow(dead_code, unused_imports)]
 mod shell;
 
 use std::process::ExitCode;

@@ -43,6 +43,13 @@ fn is_value(text: &str) -> bool {
     number::is_number(text) || number::logical(text).is_some()
 }
 
+/// Such as `#DIV/0!`, which begins as a comment does.
+fn is_spreadsheet_error(text: &str) -> bool {
+    let is_code =
+        text.ends_with(['!', '?']) && !text.contains(|c: char| c.is_lowercase() || c == ' ');
+    text.starts_with('#') && (is_code || text == "#N/A")
+}
+
 fn is_word(text: &str) -> bool {
     !is_value(text) && !number::is_missing(text)
 }
@@ -74,7 +81,9 @@ impl<'a> Sample<'a> {
             after_blank = record.filled() == 0;
             match head[start.0] {
                 _ if after_blank || start.1 < skip => {}
-                b'#' if sample.records.is_empty() => sample.comment = Some(record),
+                b'#' if sample.records.is_empty() && !is_spreadsheet_error(record.cell(0)) => {
+                    sample.comment = Some(record)
+                }
                 _ => sample.records.push(record),
             }
         }
@@ -206,7 +215,11 @@ impl<'a> Sample<'a> {
             let name = record.cell(0);
             // `12 kg` above numbers is a bad value, and must not vanish as a name.
             let is_quantity = number::unit(name).is_some() && name.contains([' ', '.', '%', '$']);
-            return Ok(is_word(name) && !is_quantity && rows.iter().all(|row| row.cell(0) != name));
+            let is_numeral = name.contains(char::is_numeric) && !name.contains(char::is_alphabetic);
+            let is_bad_value = is_quantity || is_numeral || is_spreadsheet_error(name);
+            return Ok(is_word(name)
+                && !is_bad_value
+                && rows.iter().all(|row| row.cell(0) != name));
         }
         if record.cells.iter().any(|cell| is_word(cell))
             || record.cell(0).is_empty() && counts_up(rows)

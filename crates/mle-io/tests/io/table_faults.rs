@@ -11,6 +11,8 @@ fn ambiguous_tables_are_refused_with_their_place() {
         ("a,w\n1,10\n2,12 kg\n3,11\n", &["line 3, column `w`", "`12 kg` is not a number"]),
         ("a,w\n1,10\n2,#DIV/0!\n", &["line 3, column `w`", "#DIV/0!"]),
         ("w\n#DIV/0!\n2\n3\n", &["line 2, column `w`", "#DIV/0!"]),
+        ("#DIV/0!\n2\n3\n", &["line 1", "#DIV/0!"]),
+        ("1..5\n2\n3\n", &["line 1", "1..5"]),
         ("12 kg\n2\n3\n", &["line 1", "12 kg"]),
         ("body mass\n12 kg\n2\n3\n", &["line 2", "12 kg"]),
         ("w\n12 kg\n13 kg\n14 kg\n", &["line 2, column `w`", "12 kg"]),
