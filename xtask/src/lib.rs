@@ -5,6 +5,7 @@ pub mod check;
 pub mod layers;
 pub mod package;
 pub mod shell;
+pub mod sweep;
 pub mod workloads;
 
 /// Whatever stops a task. It is only ever printed.

@@ -39,6 +39,13 @@ enum Task {
     },
     /// Run one job of `bench --wide` at one size, in this process
     Job { name: String, rows: usize },
+    /// Fit every family to over 20,000 of its own samples, and check each outcome
+    Sweep {
+        /// Only these families
+        names: Vec<String>,
+        #[arg(long, default_value_t = 1)]
+        seed: u64,
+    },
     /// Install the command and build a downstream program, by git URL and from packaged crates
     Package,
 }
@@ -52,6 +59,7 @@ fn run(task: Task) -> Result {
         }
         Task::Bench { peers: None, names, .. } => bench::wide::survey(&names),
         Task::Job { name, rows } => bench::wide::print_job(&name, rows),
+        Task::Sweep { names, seed } => xtask::sweep::run(&names, seed),
         Task::Package => package::run(),
     }
 }

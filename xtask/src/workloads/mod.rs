@@ -20,6 +20,7 @@
 //! };
 //! ```
 
+mod distributions;
 mod naive_bayes;
 mod nonparametric;
 mod regression;
@@ -30,7 +31,8 @@ pub use crate::bench::npy::Data;
 use crate::Result;
 
 /// Every area. A new one is a `mod` line above and its `AREA` here.
-pub const AREAS: &[Area] = &[naive_bayes::AREA, nonparametric::AREA, regression::AREA];
+pub const AREAS: &[Area] =
+    &[distributions::AREA, naive_bayes::AREA, nonparametric::AREA, regression::AREA];
 
 /// The benchmarks of one part of the product.
 pub struct Area {
