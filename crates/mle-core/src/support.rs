@@ -135,15 +135,11 @@ fn extent_of(values: &[f64]) -> [f64; 3] {
             .map(|&first| std::array::from_fn(|lane| rest.get(lane).copied().unwrap_or(first)));
         for strides in [strides, last.as_slice()] {
             for x in strides {
-                least =
-                    std::array::from_fn(
-                        |lane| if x[lane] < least[lane] { x[lane] } else { least[lane] },
-                    );
-                most = std::array::from_fn(
-                    |lane| if x[lane] > most[lane] { x[lane] } else { most[lane] },
-                );
-                fractions =
-                    std::array::from_fn(|lane| fractions[lane] + (x[lane] - x[lane].floor()));
+                for lane in 0..STRIDE {
+                    least[lane] = if x[lane] < least[lane] { x[lane] } else { least[lane] };
+                    most[lane] = if x[lane] > most[lane] { x[lane] } else { most[lane] };
+                    fractions[lane] += x[lane] - x[lane].floor();
+                }
             }
         }
         [

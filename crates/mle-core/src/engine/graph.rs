@@ -3,7 +3,6 @@
 use rustc_hash::FxHashMap;
 
 use super::op::Op;
-use crate::vector::Lanes;
 
 /// A node's place in its graph.
 pub(crate) type Id = u32;
@@ -86,9 +85,7 @@ impl Graph {
             | (Op::Sub, [x, ZERO, _], _)
             | (Op::Div, [x, ONE, _], _)
             | (Op::Select, [ONE, x, _] | [ZERO, _, x], _) => x,
-            (_, _, [Some(a), Some(b), Some(c)]) if !is_leaf => {
-                self.constant(op.apply(Lanes::SCALAR, a, b, c))
-            }
+            (_, _, [Some(a), Some(b), Some(c)]) if !is_leaf => self.constant(op.compute([a, b, c])),
             (Op::Mul, [MINUS_ONE, x, _] | [x, MINUS_ONE, _], _)
                 if self[x].op == Op::Mul && self[x].operands[0] == MINUS_ONE =>
             {

@@ -30,7 +30,7 @@ pub(crate) fn run_steps(steps: &[Step<Slot>], slots: &mut [f64]) {
             let (Step::Apply(_, _, [a, b, c]) | Step::Jet(_, _, [a, b, c])) = step;
             let (a, b, c) = (slots[*a as usize], slots[*b as usize], slots[*c as usize]);
             match step {
-                Step::Apply(op, slot, _) => slots[*slot as usize] = op.apply(lanes, a, b, c),
+                Step::Apply(op, slot, _) => slots[*slot as usize] = op.apply(lanes, [a, b, c]),
                 Step::Jet(function, entries, _) => {
                     run_jet(*function, entries, [a, b, c], |slot, value| {
                         slots[slot as usize] = value
@@ -178,65 +178,74 @@ fn apply(
     }
     let (below, rest) = registers.split_at_mut(target);
     let (out, above) = rest.split_at_mut(1);
-    let read = |place: usize| {
-        &(if place < target { &below[place] } else { &above[place - target - 1] }).0[..rows]
-    };
-    let (out, a, b, c) = (&mut out[0].0[..rows], read(places[0]), read(places[1]), read(places[2]));
+    let out = &mut out[0].0[..rows];
+    let [a, b, c] = [
+        read(below, above, places[0]),
+        read(below, above, places[1]),
+        read(below, above, places[2]),
+    ];
 
-    // Each arm fixes its operation, so that its loop holds that operation alone.
-    macro_rules! each_row {
-        ($op:ident, |$row:ident| $a:expr, $b:expr) => {
-            for $row in 0..rows {
-                out[$row] = Op::$op.apply(lanes, $a, $b, c[$row]);
-            }
-        };
-    }
-    macro_rules! loops {
-        ($($arithmetic:ident)*; $($other:ident)*) => {
+    macro_rules! with_a_number {
+        ($($op:ident $operator:tt)*) => {
             match (op, operands) {
                 $(
-                    (Op::$arithmetic, &[Source::Slot(slot), ..]) => {
+                    (Op::$op, &[Source::Slot(slot), ..]) => {
                         let a = slots[slot as usize];
-                        each_row!($arithmetic, |row| a, b[row]);
+                        for (out, b) in out.iter_mut().zip(b) {
+                            *out = a $operator b;
+                        }
                     }
-                    (Op::$arithmetic, &[_, Source::Slot(slot), _]) => {
+                    (Op::$op, &[_, Source::Slot(slot), _]) => {
                         let b = slots[slot as usize];
-                        each_row!($arithmetic, |row| a[row], b);
+                        for (out, a) in out.iter_mut().zip(a) {
+                            *out = a $operator b;
+                        }
                     }
-                    (Op::$arithmetic, _) => each_row!($arithmetic, |row| a[row], b[row]),
                 )*
-                $((Op::$other, _) => each_row!($other, |row| a[row], b[row]),)*
-                (Op::Constant(_) | Op::Parameter(_) | Op::Column(_) | Op::Sum(_) | Op::Special(..), _) => {}
+                _ => op.apply_to_rows(lanes, out, [a, b, c]),
             }
         };
     }
-    loops!(Add Sub Mul Div;
-        Pow Less AtMost Select Abs Floor Sqrt Exp ExpM1 Ln Ln1p Sin Cos Atan Ln1pMinus Ln1pRatio
-        Ln1pRatioSlope Ln1pRatioBend Ln1mExp InverseExpM1 Decay LnAddExp Logistic Shift);
+    with_a_number!(Add + Sub - Mul * Div /);
+}
+
+/// A register, from among those below and above the one that is being written.
+#[inline(always)]
+fn read<'r>(below: &'r [Block], above: &'r [Block], place: usize) -> &'r [f64] {
+    &(if place < below.len() { &below[place] } else { &above[place - below.len() - 1] }).0
 }
 
 /// The sum over rows of the product of N columns, in lanes.
 #[inline(always)]
 fn dot<const N: usize>(lanes: Lanes, factors: [&[f64]; N]) -> [f64; WIDTH] {
-    const STRIDE: usize = 4 * WIDTH;
     let rows = factors[0].len();
-    let term = |parts: [&[f64]; N], row: usize, sum: f64| match N {
-        1 => sum + parts[0][row],
-        _ => lanes.mul_add(parts[1..].iter().map(|part| part[row]).product(), parts[0][row], sum),
-    };
-    let mut sums = [0.0; STRIDE];
-    let whole = rows / STRIDE * STRIDE;
-    for start in (0..whole).step_by(STRIDE) {
-        let parts = factors.map(|factor| &factor[start..start + STRIDE]);
-        sums = std::array::from_fn(|lane| term(parts, lane, sums[lane]));
+    let (mut wide, mut sum, mut last) = ([0.0; 4 * WIDTH], [0.0; WIDTH], [0.0]);
+    let done = accumulate(lanes, &mut wide, factors, 0..rows);
+    let done = accumulate(lanes, &mut sum, factors, done..rows);
+    accumulate(lanes, &mut last, factors, done..rows);
+    let [a, b, c, d] = wide.as_chunks().0 else { return sum };
+    add(add(add(*a, *b), add(*c, *d)), add(sum, [last[0], 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0]))
+}
+
+/// Adds as many whole strides of products to `sums` as the rows hold, and returns the first row left.
+#[inline(always)]
+fn accumulate<const N: usize, const STRIDE: usize>(
+    lanes: Lanes,
+    sums: &mut [f64; STRIDE],
+    factors: [&[f64]; N],
+    rows: Range<usize>,
+) -> usize {
+    let a = factors[0][rows.clone()].as_chunks::<STRIDE>().0;
+    let b = factors[1.min(N - 1)][rows.clone()].as_chunks::<STRIDE>().0;
+    let c = factors[N - 1][rows.clone()].as_chunks::<STRIDE>().0;
+    for ((a, b), c) in a.iter().zip(b).zip(c) {
+        for lane in 0..STRIDE {
+            sums[lane] = match N {
+                1 => a[lane] + sums[lane],
+                2 => lanes.mul_add(a[lane], b[lane], sums[lane]),
+                _ => lanes.mul_add(a[lane] * b[lane], c[lane], sums[lane]),
+            };
+        }
     }
-    let quarters = sums.as_chunks::<WIDTH>().0;
-    let mut sum = add(add(quarters[0], quarters[1]), add(quarters[2], quarters[3]));
-    let vectors = rows / WIDTH * WIDTH;
-    for start in (whole..vectors).step_by(WIDTH) {
-        let parts = factors.map(|factor| &factor[start..start + WIDTH]);
-        sum = std::array::from_fn(|lane| term(parts, lane, sum[lane]));
-    }
-    let rest = (vectors..rows).fold(0.0, |rest, row| term(factors, row, rest));
-    add(sum, std::array::from_fn(|lane| if lane == 0 { rest } else { 0.0 }))
+    rows.start + a.len() * STRIDE
 }

@@ -5,59 +5,118 @@ use std::f64::consts::LN_2;
 use crate::special::{self, Jet};
 use crate::vector::Lanes;
 
-/// What a node is. An operation takes up to three operands, `a`, `b` and `c`.
-#[doc(hidden)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Op {
-    /// The bits of a number.
-    Constant(u64),
-    Parameter(u32),
-    Column(u32),
-    /// A sum over all rows.
-    Sum(u32),
-    Add,
-    Sub,
-    Mul,
-    Div,
-    Pow,
-    /// 1 if a < b, and otherwise 0.
-    Less,
-    /// 1 if a ≤ b, and otherwise 0.
-    AtMost,
-    /// b unless a is 0, and then c.
-    Select,
-    Abs,
-    Floor,
-    Sqrt,
-    Exp,
-    ExpM1,
-    Ln,
-    Ln1p,
-    Sin,
-    Cos,
-    Atan,
+/// Declares each operation with its formula, which serves for one number and for a block of them.
+macro_rules! operations {
+    (|$lanes:ident| $($(#[$doc:meta])* $name:ident($($operand:ident),+) => $formula:expr,)*) => {
+        /// What a node is.
+        #[doc(hidden)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Op {
+            /// The bits of a number.
+            Constant(u64),
+            Parameter(u32),
+            Column(u32),
+            /// A sum over all rows.
+            Sum(u32),
+            /// One entry of a special function's jet.
+            Special(Special, Entry),
+            $($(#[$doc])* $name,)*
+        }
+
+        impl Op {
+            /// How many operands a formula reads.
+            #[inline(always)]
+            pub(crate) fn operands(self) -> usize {
+                match self {
+                    $(Self::$name => [$(stringify!($operand)),+].len(),)*
+                    _ => 0,
+                }
+            }
+
+            /// An operation's result. A leaf has none, and gives NaN.
+            #[inline(always)]
+            pub(crate) fn apply(self, $lanes: Lanes, operands: [f64; 3]) -> f64 {
+                match (self, operands) {
+                    $((Self::$name, [$($operand,)+ ..]) => $formula,)*
+                    (Self::Constant(bits), _) => f64::from_bits(bits),
+                    (Self::Special(function, Entry::Value), [a, b, c]) => function.value(a, b, c),
+                    (Self::Special(function, entry), [a, b, c]) => entry.of(&function.jet(a, b, c)),
+                    _ => f64::NAN,
+                }
+            }
+
+            /// A formula for each row. Every arm is a loop of its own, which the compiler vectorises.
+            #[inline(always)]
+            pub(crate) fn apply_to_rows(self, $lanes: Lanes, out: &mut [f64], [a, b, c]: [&[f64]; 3]) {
+                match self {
+                    $(Self::$name => {
+                        for (((out, &a), &b), &c) in out.iter_mut().zip(a).zip(b).zip(c) {
+                            let [$($operand,)+ ..] = [a, b, c];
+                            *out = $formula;
+                        }
+                    })*
+                    _ => {}
+                }
+            }
+        }
+    };
+}
+
+operations! { |lanes|
+    Add(a, b) => a + b,
+    Sub(a, b) => a - b,
+    Mul(a, b) => a * b,
+    Div(a, b) => a / b,
+    Pow(a, b) => {
+        let size = lanes.exp(b * lanes.ln(a.abs()));
+        let parity = either((0.5 * b).floor() == 0.5 * b, 1.0, -1.0);
+        either(b == 0.0, 1.0, either(a < 0.0, either(b.floor() == b, parity, f64::NAN) * size, size))
+    },
+    Less(a, b) => either(a < b, 1.0, 0.0),
+    AtMost(a, b) => either(a <= b, 1.0, 0.0),
+    Select(condition, then, otherwise) => either(condition == 0.0, otherwise, then),
+    Abs(a) => a.abs(),
+    Floor(a) => a.floor(),
+    Sqrt(a) => a.sqrt(),
+    Exp(a) => lanes.exp(a),
+    ExpM1(a) => lanes.exp_m1(a),
+    Ln(a) => lanes.ln(a),
+    Ln1p(a) => lanes.ln_1p(a),
+    Sin(a) => a.sin(),
+    Cos(a) => a.cos(),
+    Atan(a) => a.atan(),
     /// ln(1 + a) − a.
-    Ln1pMinus,
+    Ln1pMinus(a) => either(a.abs() < 0.29, lanes.ln_remainder(a), lanes.ln_1p(a) - a),
     /// ln(1 + a) / a.
-    Ln1pRatio,
-    /// Its first derivative, given itself as b.
-    Ln1pRatioSlope,
-    /// Its second derivative, given the first as b.
-    Ln1pRatioBend,
+    Ln1pRatio(a) => either(a == 0.0, 1.0, lanes.ln_1p(a) / a),
+    /// Its first derivative.
+    Ln1pRatioSlope(a, ratio) => {
+        let series = lanes.polynomial(a, &const { ln_1p_ratio_series(1) });
+        either(a.abs() < 0.03, series, (1.0 - ratio * (1.0 + a)) / (a * (1.0 + a)))
+    },
+    /// Its second derivative.
+    Ln1pRatioBend(a, slope) => {
+        let series = lanes.polynomial(a, &const { ln_1p_ratio_series(2) });
+        let square = (1.0 + a) * (1.0 + a);
+        either(a.abs() < 0.03, series, (-1.0 - 2.0 * slope * square) / (a * square))
+    },
     /// ln(1 − eᵃ).
-    Ln1mExp,
-    /// 1 / (eᵃ − 1).
-    InverseExpM1,
+    Ln1mExp(a) => either(a > -LN_2, lanes.ln(-lanes.exp_m1(a)), lanes.ln_1p(-lanes.exp(a))),
+    InverseExpM1(a) => 1.0 / lanes.exp_m1(a),
     /// exp(−|a|), which the next two share. No derivative flows through it.
-    Decay,
-    /// ln(eᵃ + eᵇ), given the decay of a − b as c.
-    LnAddExp,
-    /// 1 / (1 + e⁻ᵃ), given the decay of a as b.
-    Logistic,
-    /// The larger of a and b, as a shift that cancels: no derivative flows through it.
-    Shift,
-    /// One entry of a special function's jet.
-    Special(Special, Entry),
+    Decay(a) => lanes.exp(-a.abs()),
+    /// ln(eᵃ + eᵇ), given the decay of a − b.
+    LnAddExp(a, b, decay) => either(a == b, a + LN_2, either(a > b, a, b) + lanes.ln_1p(decay)),
+    /// 1 / (1 + e⁻ᵃ). Two impossible terms have a difference of NaN, and neither has any weight.
+    Logistic(a, decay) => either(a.is_nan(), 0.0, either(a > 0.0, 1.0, decay) / (1.0 + decay)),
+    /// The larger of two, as a shift that cancels: no derivative flows through it.
+    Shift(a, b) => either(a > b, a, b),
+}
+
+/// A choice between two computed values, which is no branch.
+#[inline(always)]
+fn either(condition: bool, yes: f64, no: f64) -> f64 {
+    if condition { yes } else { no }
 }
 
 /// A function that iterates, and so cannot be recorded. It returns its own partials.
@@ -85,79 +144,10 @@ pub enum Entry {
 }
 
 impl Op {
-    /// An operation's result. A leaf has none, and gives NaN.
-    #[inline(always)]
-    pub(crate) fn apply(self, lanes: Lanes, a: f64, b: f64, c: f64) -> f64 {
-        let either = |condition: bool, yes: f64, no: f64| if condition { yes } else { no };
-        match self {
-            Self::Constant(bits) => f64::from_bits(bits),
-            Self::Parameter(_) | Self::Column(_) | Self::Sum(_) => f64::NAN,
-            Self::Add => a + b,
-            Self::Sub => a - b,
-            Self::Mul => a * b,
-            Self::Div => a / b,
-            Self::Pow => {
-                let size = lanes.exp(b * lanes.ln(a.abs()));
-                let sign = either(
-                    b.floor() == b,
-                    either((0.5 * b).floor() == 0.5 * b, 1.0, -1.0),
-                    f64::NAN,
-                );
-                either(b == 0.0, 1.0, either(a < 0.0, sign * size, size))
-            }
-            Self::Less => either(a < b, 1.0, 0.0),
-            Self::AtMost => either(a <= b, 1.0, 0.0),
-            Self::Select => either(a == 0.0, c, b),
-            Self::Abs => a.abs(),
-            Self::Floor => a.floor(),
-            Self::Sqrt => a.sqrt(),
-            Self::Exp => lanes.exp(a),
-            Self::ExpM1 => lanes.exp_m1(a),
-            Self::Ln => lanes.ln(a),
-            Self::Ln1p => lanes.ln_1p(a),
-            Self::Sin => a.sin(),
-            Self::Cos => a.cos(),
-            Self::Atan => a.atan(),
-            Self::Ln1pMinus => either(a.abs() < 0.29, lanes.ln_remainder(a), lanes.ln_1p(a) - a),
-            Self::Ln1pRatio => either(a == 0.0, 1.0, lanes.ln_1p(a) / a),
-            Self::Ln1pRatioSlope => {
-                let series = lanes.polynomial(a, &const { ln_1p_ratio_series(1) });
-                either(a.abs() < 0.03, series, (1.0 - b * (1.0 + a)) / (a * (1.0 + a)))
-            }
-            Self::Ln1pRatioBend => {
-                let (series, square) =
-                    (lanes.polynomial(a, &const { ln_1p_ratio_series(2) }), (1.0 + a) * (1.0 + a));
-                either(a.abs() < 0.03, series, (-1.0 - 2.0 * b * square) / (a * square))
-            }
-            Self::Ln1mExp => {
-                either(a > -LN_2, lanes.ln(-lanes.exp_m1(a)), lanes.ln_1p(-lanes.exp(a)))
-            }
-            Self::InverseExpM1 => 1.0 / lanes.exp_m1(a),
-            Self::Decay => lanes.exp(-a.abs()),
-            Self::LnAddExp => either(a == b, a + LN_2, either(a > b, a, b) + lanes.ln_1p(c)),
-            // Two impossible terms have a difference of NaN, and neither has any weight.
-            Self::Logistic => either(a.is_nan(), 0.0, either(a > 0.0, 1.0, b) / (1.0 + b)),
-            Self::Shift => either(a > b, a, b),
-            Self::Special(function, Entry::Value) => function.value(a, b, c),
-            Self::Special(function, entry) => entry.of(&function.jet(a, b, c)),
-        }
-    }
-
-    /// How many operands it reads.
-    #[inline(always)]
-    pub(crate) fn operands(self) -> usize {
-        match self {
-            Self::Select | Self::LnAddExp | Self::Special(..) => 3,
-            Self::Add
-            | Self::Sub
-            | Self::Mul
-            | Self::Div
-            | Self::Pow
-            | Self::Less
-            | Self::AtMost => 2,
-            Self::Ln1pRatioSlope | Self::Ln1pRatioBend | Self::Logistic | Self::Shift => 2,
-            _ => 1,
-        }
+    /// [`apply`](Self::apply), outside any vectorised loop.
+    #[inline(never)]
+    pub(crate) fn compute(self, operands: [f64; 3]) -> f64 {
+        self.apply(Lanes::SCALAR, operands)
     }
 
     /// About how many tenths of a nanosecond it takes for each row.

@@ -4,7 +4,6 @@ use std::ops::{Add, Div, Mul, Neg, Sub};
 
 use super::op::{Entry, Op, Special};
 use crate::family::erased::{Curve, Erased};
-use crate::vector::Lanes;
 
 /// A number that is either computed (`f64`) or recorded ([`Expr`](super::Expr)).
 ///
@@ -201,10 +200,10 @@ pub fn ln_mix<R: Real>(share: R, first: R, second: R) -> R {
 }
 
 impl Real for f64 {
-    #[inline(always)]
+    #[inline]
     fn apply<const N: usize>(op: Op, operands: [f64; N]) -> f64 {
-        let operand = |k: usize| operands.get(k).copied().unwrap_or(0.0);
-        op.apply(Lanes::SCALAR, operand(0), operand(1), operand(2))
+        let operands = std::array::from_fn(|k| operands.get(k).copied().unwrap_or(0.0));
+        op.compute(operands)
     }
 
     fn curve_of(family: &dyn Erased, curve: Curve, parameters: &[f64], row: &[f64]) -> f64 {
@@ -221,5 +220,9 @@ impl Real for f64 {
 
     fn exp(self) -> f64 {
         f64::exp(self)
+    }
+
+    fn ln_1p(self) -> f64 {
+        f64::ln_1p(self)
     }
 }

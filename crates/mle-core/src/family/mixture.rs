@@ -246,8 +246,8 @@ impl Family for Mixture {
             total.resize(terms.len(), f64::NEG_INFINITY);
             vectorize!(|lanes| {
                 for (total, term) in total.iter_mut().zip(&terms) {
-                    let decay = Op::Decay.apply(lanes, *total - (ln_weight + term), 0.0, 0.0);
-                    *total = Op::LnAddExp.apply(lanes, *total, ln_weight + term, decay);
+                    let decay = Op::Decay.apply(lanes, [*total - (ln_weight + term), 0.0, 0.0]);
+                    *total = Op::LnAddExp.apply(lanes, [*total, ln_weight + term, decay]);
                 }
             });
         }

@@ -160,6 +160,9 @@ fn add_row<const N: usize>(block: &mut [[f64; BLOCK]; N], row: usize, terms: [f6
 
 /// Lane by lane.
 #[inline(always)]
-pub fn add(a: [f64; WIDTH], b: [f64; WIDTH]) -> [f64; WIDTH] {
-    std::array::from_fn(|lane| a[lane] + b[lane])
+pub fn add(mut a: [f64; WIDTH], b: [f64; WIDTH]) -> [f64; WIDTH] {
+    for lane in 0..WIDTH {
+        a[lane] += b[lane];
+    }
+    a
 }

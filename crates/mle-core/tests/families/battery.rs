@@ -1,6 +1,9 @@
 //! What every family must keep.
 
-use mle_core::{AnyFamily, Categorical, Distribution, Domain, ErrorKind, Estimator, Likelihood, Objective, Order, Sample};
+use mle_core::{
+    AnyFamily, Categorical, Distribution, Domain, ErrorKind, Estimator, Likelihood, Objective,
+    Order, Sample,
+};
 
 use crate::{assert_close, members, quantiles};
 
@@ -33,20 +36,33 @@ fn expectation(member: &Distribution, g: impl Fn(f64) -> f64) -> f64 {
     if member.family().support().whole {
         return (0..3000).map(|x| term(f64::from(x))).sum();
     }
-    let cuts: Vec<f64> = (-1500..=1500).map(|k| member.quantile(1.0 / (1.0 + (f64::from(-k) / 50.0).exp()))).collect();
-    cuts.windows(2).map(|cut| (cut[1] - cut[0]) / 6.0 * (term(cut[0]) + 4.0 * term(0.5 * (cut[0] + cut[1])) + term(cut[1]))).sum()
+    let cuts: Vec<f64> = (-1500..=1500)
+        .map(|k| member.quantile(1.0 / (1.0 + (f64::from(-k) / 50.0).exp())))
+        .collect();
+    cuts.windows(2)
+        .map(|cut| {
+            (cut[1] - cut[0]) / 6.0
+                * (term(cut[0]) + 4.0 * term(0.5 * (cut[0] + cut[1])) + term(cut[1]))
+        })
+        .sum()
 }
 
 #[test]
 fn the_mass_is_one_and_the_moments_are_its_own() {
-    let colours = Distribution::new(Categorical::new(["a", "b", "c"]).unwrap(), [0.2, 0.5, 0.3]).unwrap();
+    let colours =
+        Distribution::new(Categorical::new(["a", "b", "c"]).unwrap(), [0.2, 0.5, 0.3]).unwrap();
     for member in members().into_iter().chain([colours]) {
         assert_close(expectation(&member, |_| 1.0), 1.0, 1e-7, &member);
         let window = member.truncated(member.quantile(0.2), member.quantile(0.9)).unwrap();
         assert_close(expectation(&window, |_| 1.0), 1.0, 1e-7, &window);
         if member.family().name() != "cauchy" {
             assert_close(expectation(&member, |x| x), member.mean(), 1e-6, &member);
-            assert_close(expectation(&member, |x| (x - member.mean()).powi(2)), member.variance(), 1e-5, &member);
+            assert_close(
+                expectation(&member, |x| (x - member.mean()).powi(2)),
+                member.variance(),
+                1e-5,
+                &member,
+            );
         }
     }
 }
@@ -64,7 +80,11 @@ fn the_cdf_and_the_quantile_invert_each_other() {
                 assert_close(member.cdf(x) / p, 1.0, 1e-9, &member);
             }
         }
-        assert_eq!((member.cdf(f64::NEG_INFINITY), member.cdf(f64::INFINITY)), (0.0, 1.0), "{member}");
+        assert_eq!(
+            (member.cdf(f64::NEG_INFINITY), member.cdf(f64::INFINITY)),
+            (0.0, 1.0),
+            "{member}"
+        );
         assert!(member.quantile(1.5).is_nan() && member.cdf(f64::NAN).is_nan(), "{member}");
     }
 }
@@ -81,7 +101,9 @@ fn derivatives_match_finite_differences_for_every_kind_of_row() {
         };
         let (lower, upper): (Vec<f64>, Vec<f64>) = (0..24).map(ends).unzip();
         let weights: Vec<f64> = (0..24).map(|row| f64::from(row % 3)).collect();
-        let sample = Sample::between(lower, upper).weighted(weights).truncated(member.quantile(0.005), member.quantile(0.995));
+        let sample = Sample::between(lower, upper)
+            .weighted(weights)
+            .truncated(member.quantile(0.005), member.quantile(0.995));
         let likelihood = Likelihood::new(member.family(), sample).unwrap();
         let exact = likelihood.evaluate(member.values(), Order::Hessian);
 
@@ -96,14 +118,24 @@ fn derivatives_match_finite_differences_for_every_kind_of_row() {
             });
             assert_close(exact.gradient[i], (up.value - down.value) / (2.0 * step), 1e-6, &member);
             for j in free() {
-                assert_close(exact.hessian[(i, j)], (up.gradient[j] - down.gradient[j]) / (2.0 * step), 1e-5, &member);
+                assert_close(
+                    exact.hessian[(i, j)],
+                    (up.gradient[j] - down.gradient[j]) / (2.0 * step),
+                    1e-5,
+                    &member,
+                );
             }
         }
     }
 }
 
 fn estimator_for(member: &Distribution) -> Option<Estimator> {
-    let known = member.family().parameters().iter().zip(member.values()).filter(|(parameter, _)| parameter.domain == Domain::Whole);
+    let known = member
+        .family()
+        .parameters()
+        .iter()
+        .zip(member.values())
+        .filter(|(parameter, _)| parameter.domain == Domain::Whole);
     Estimator::knowing(member.family(), &known.map(|(_, &value)| value).collect::<Vec<_>>()).ok()
 }
 
@@ -115,11 +147,19 @@ fn statistics_merge_to_those_of_all_the_rows() {
         let (mut left, mut right) = (whole.clone(), whole.clone());
         whole.update(&x).unwrap();
         x[..100].chunks(7).for_each(|piece| left.update(piece).unwrap());
-        right.update(Sample::new([&x[100..], &[f64::NAN]].concat()).weighted([vec![1.0; 200], vec![0.0]].concat())).unwrap();
+        right
+            .update(
+                Sample::new([&x[100..], &[f64::NAN]].concat())
+                    .weighted([vec![1.0; 200], vec![0.0]].concat()),
+            )
+            .unwrap();
         #[cfg(feature = "serde")]
-        let right: Estimator = serde_json::from_str(&serde_json::to_string(&right).unwrap()).unwrap();
+        let right: Estimator =
+            serde_json::from_str(&serde_json::to_string(&right).unwrap()).unwrap();
         left.merge(&right).unwrap();
-        for (got, want) in left.estimate().unwrap().values().iter().zip(whole.estimate().unwrap().values()) {
+        for (got, want) in
+            left.estimate().unwrap().values().iter().zip(whole.estimate().unwrap().values())
+        {
             assert_close(*got, *want, 1e-12, &member);
         }
     }
@@ -131,7 +171,10 @@ fn bad_parameters_and_bad_values_are_refused() {
         for bad in [f64::NAN, f64::INFINITY] {
             let mut values = member.values().to_vec();
             values[0] = bad;
-            assert_eq!(Distribution::new(member.family(), values).unwrap_err().kind(), ErrorKind::InvalidArgument);
+            assert_eq!(
+                Distribution::new(member.family(), values).unwrap_err().kind(),
+                ErrorKind::InvalidArgument
+            );
             let error = member.log_likelihood(&[member.quantile(0.5), bad]).unwrap_err();
             assert_eq!((error.kind(), error.row()), (ErrorKind::InvalidData, Some(1)), "{member}");
         }
@@ -143,8 +186,15 @@ fn bad_parameters_and_bad_values_are_refused() {
 fn distributions_survive_json() {
     for member in members() {
         for member in [member.truncated(member.quantile(0.2), f64::INFINITY).unwrap(), member] {
-            assert_eq!(serde_json::from_str::<Distribution>(&serde_json::to_string(&member).unwrap()).unwrap(), member);
+            assert_eq!(
+                serde_json::from_str::<Distribution>(&serde_json::to_string(&member).unwrap())
+                    .unwrap(),
+                member
+            );
         }
     }
-    assert!(serde_json::from_str::<Distribution>(r#"{"family": {"name": "gamma"}, "values": [-1, 1]}"#).is_err());
+    assert!(
+        serde_json::from_str::<Distribution>(r#"{"family": {"name": "gamma"}, "values": [-1, 1]}"#)
+            .is_err()
+    );
 }

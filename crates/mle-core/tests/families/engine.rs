@@ -1,12 +1,20 @@
 //! Recorded log-densities: their values, their derivatives, and their sums on any number of threads.
 
-use mle_core::{AnyFamily, Domain, Evaluation, Exponential, Expr, Likelihood, Normal, Objective, Order, Parameter, Program, Real, Recorded, Sample, ln_mix};
+use mle_core::{
+    AnyFamily, Domain, Evaluation, Exponential, Expr, Likelihood, Normal, Objective, Order,
+    Parameter, Program, Real, Recorded, Sample, ln_mix,
+};
 use proptest::prelude::*;
 
 use crate::assert_close;
 
-fn family(parameters: usize, columns: usize, density: impl for<'r> FnOnce(&[Expr<'r>], &[Expr<'r>]) -> Expr<'r>) -> AnyFamily {
-    let named = (0..parameters).map(|k| (Parameter::named(format!("p{k}"), Domain::REAL), 0.0)).collect();
+fn family(
+    parameters: usize,
+    columns: usize,
+    density: impl for<'r> FnOnce(&[Expr<'r>], &[Expr<'r>]) -> Expr<'r>,
+) -> AnyFamily {
+    let named =
+        (0..parameters).map(|k| (Parameter::named(format!("p{k}"), Domain::REAL), 0.0)).collect();
     Recorded::new(Program::record(parameters, columns, density), named).unwrap().into()
 }
 
@@ -35,7 +43,10 @@ fn build<R: Real>(codes: &[(u8, usize, usize)], parameters: &[R], row: &[R]) -> 
             17 => row[0].below(0.1).select(a, b * 2.0) + positive.abs(),
             18 => parameters[0].above(2.0).select(a * b, a - b),
             19 => positive.ln_gamma() + positive.stirling_error() + small.ln_normal_cdf(),
-            20 => positive.ln_beta(small + 1.0) + positive.ln_gamma_survival(small + 2.0, R::from(0.5)),
+            20 => {
+                positive.ln_beta(small + 1.0)
+                    + positive.ln_gamma_survival(small + 2.0, R::from(0.5))
+            }
             _ => small.ln_beta_cdf(positive, small + 1.0),
         });
     }
@@ -71,7 +82,9 @@ proptest! {
 #[test]
 fn sufficient_statistics_spare_every_pass_but_the_first() {
     let x: Vec<f64> = (1..=100_000).map(f64::from).collect();
-    let gamma = family(2, 1, |p, x| p[0] * p[1].ln() - p[0].ln_gamma() + (p[0] - 1.0) * x[0].ln() - p[1] * x[0]);
+    let gamma = family(2, 1, |p, x| {
+        p[0] * p[1].ln() - p[0].ln_gamma() + (p[0] - 1.0) * x[0].ln() - p[1] * x[0]
+    });
     let cauchy = family(1, 1, |p, x| -(x[0] - p[0]).square().ln_1p());
     // A subsample is offered exactly when each evaluation must read the rows.
     assert!(Likelihood::new(gamma, &x).unwrap().subsample().is_none());
@@ -87,8 +100,14 @@ fn a_square_is_not_expanded() {
 
 #[test]
 fn a_row_far_from_every_component_keeps_finite_derivatives() {
-    let by_hand = family(3, 1, |p, x| (p[0] * (-(x[0] - p[1]).square() / 2.0).exp() + (1.0 - p[0]) * (-(x[0] - p[2]).square() / 2.0).exp()).ln());
-    let mixed = family(3, 1, |p, x| ln_mix(p[0], -(x[0] - p[1]).square() / 2.0, -(x[0] - p[2]).square() / 2.0));
+    let by_hand = family(3, 1, |p, x| {
+        (p[0] * (-(x[0] - p[1]).square() / 2.0).exp()
+            + (1.0 - p[0]) * (-(x[0] - p[2]).square() / 2.0).exp())
+        .ln()
+    });
+    let mixed = family(3, 1, |p, x| {
+        ln_mix(p[0], -(x[0] - p[1]).square() / 2.0, -(x[0] - p[2]).square() / 2.0)
+    });
     for family in [by_hand, mixed] {
         // The nearer component holds the row alone: ln 0.75 − 990²/2, and its own derivatives.
         let at = evaluate(&family, &[1000.0], &[0.25, 0.0, 10.0]);
@@ -101,16 +120,28 @@ fn a_row_far_from_every_component_keeps_finite_derivatives() {
 
 #[test]
 fn a_branch_that_is_not_taken_cannot_poison_the_result() {
-    let piecewise = family(1, 1, |p, x| x[0].above(0.0).select(p[0] * (p[0] * x[0]).ln(), p[0].square()));
+    let piecewise =
+        family(1, 1, |p, x| x[0].above(0.0).select(p[0] * (p[0] * x[0]).ln(), p[0].square()));
     let at = evaluate(&piecewise, &[-1.0, 0.0, 1.0], &[1.0]);
     assert_eq!((at.value, at.gradient[0], at.hessian[(0, 0)]), (2.0, 5.0, 5.0));
 }
 
 #[test]
 fn a_familys_density_in_a_mixture_respects_its_support() {
-    let mixed = family(1, 1, |p, x| ln_mix(0.5.into(), Normal::ln_density([0.0.into(), 1.0.into()], x[0]), Exponential::ln_density([p[0]], x[0])));
+    let mixed = family(1, 1, |p, x| {
+        ln_mix(
+            0.5.into(),
+            Normal::ln_density([0.0.into(), 1.0.into()], x[0]),
+            Exponential::ln_density([p[0]], x[0]),
+        )
+    });
     let at = evaluate(&mixed, &[-2.0], &[3.0]);
-    assert_close(at.value, 0.5_f64.ln() + Normal::ln_density([0.0, 1.0], -2.0), 1e-15, "only the normal holds -2");
+    assert_close(
+        at.value,
+        0.5_f64.ln() + Normal::ln_density([0.0, 1.0], -2.0),
+        1e-15,
+        "only the normal holds -2",
+    );
     assert_eq!((at.gradient[0], at.hessian[(0, 0)]), (0.0, 0.0));
     assert!(Exponential::ln_density([-1.0], 1.0).is_nan());
 }
@@ -118,10 +149,17 @@ fn a_familys_density_in_a_mixture_respects_its_support() {
 #[test]
 fn the_noise_covers_what_cancellation_loses() {
     let x: Vec<f64> = (0..100_000).map(|row| 1.0 + 1e-5 * f64::from(row).sin()).collect();
-    let by_hand = family(2, 1, |p, x| p[0] * p[1].ln() - p[0].ln_gamma() + (p[0] - 1.0) * x[0].ln() - p[1] * x[0]);
+    let by_hand = family(2, 1, |p, x| {
+        p[0] * p[1].ln() - p[0].ln_gamma() + (p[0] - 1.0) * x[0].ln() - p[1] * x[0]
+    });
     let at = evaluate(&by_hand, &x, &[1e10, 1e10]);
     let accurate = mle_core::Gamma::new(1e10, 1e10).unwrap().log_likelihood(&x).unwrap();
-    assert!((at.value - accurate).abs() <= at.noise && at.noise < 100.0, "{} against {accurate}, ± {}", at.value, at.noise);
+    assert!(
+        (at.value - accurate).abs() <= at.noise && at.noise < 100.0,
+        "{} against {accurate}, ± {}",
+        at.value,
+        at.noise
+    );
 }
 
 #[test]
@@ -130,7 +168,12 @@ fn the_bits_do_not_depend_on_the_number_of_threads() {
     let run = |threads: usize| {
         rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| {
             let at = evaluate(&mle_core::Gev.into(), &x, &[2.5, 0.7, 0.1]);
-            (at.value, at.gradient, at.hessian, <mle_core::Gamma as mle_core::Family>::estimate(&x).unwrap())
+            (
+                at.value,
+                at.gradient,
+                at.hessian,
+                <mle_core::Gamma as mle_core::Family>::estimate(&x).unwrap(),
+            )
         })
     };
     assert_eq!(run(1), run(3));

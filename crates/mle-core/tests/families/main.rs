@@ -15,13 +15,14 @@ fn assert_close(got: f64, want: f64, tolerance: f64, what: impl std::fmt::Displa
 /// An ordinary member of every registered family. A new family gets one from its domains.
 fn members() -> Vec<Distribution> {
     let member = |family: AnyFamily| {
-        let value = |(index, parameter): (usize, &mle_core::Parameter)| match parameter.domain.ends() {
-            (0.0, 1.0) => 0.3,
-            (1.0, _) => 12.0,
-            (0.0, _) => [5.5, 4.5, 7.0][index],
-            _ if parameter.name == "shape" => 0.1,
-            _ => [-0.4, 1.3][index],
-        };
+        let value =
+            |(index, parameter): (usize, &mle_core::Parameter)| match parameter.domain.ends() {
+                (0.0, 1.0) => 0.3,
+                (1.0, _) => 12.0,
+                (0.0, _) => [5.5, 4.5, 7.0][index],
+                _ if parameter.name == "shape" => 0.1,
+                _ => [-0.4, 1.3][index],
+            };
         let mut values: Vec<f64> = family.parameters().iter().enumerate().map(value).collect();
         if family.name() == "log-normal" {
             values[1] = 0.5;

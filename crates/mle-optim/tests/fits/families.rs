@@ -8,13 +8,18 @@ use crate::{Outcome, assert_close, column, draws, rainfall, std_error};
 /// A member of every family that needs nothing fixed.
 fn truths() -> Vec<Distribution> {
     let member = |family: AnyFamily| {
-        let value = |(index, parameter): (usize, &mle_core::Parameter)| match parameter.domain.ends() {
-            (0.0, 1.0) => 0.3,
-            (0.0, _) => [2.5, 1.5, 3.0][index],
-            _ if parameter.name == "shape" => 0.2,
-            _ => [-0.4, 1.3][index],
-        };
-        Distribution::new(&family, family.parameters().iter().enumerate().map(value).collect::<Vec<_>>()).ok()
+        let value =
+            |(index, parameter): (usize, &mle_core::Parameter)| match parameter.domain.ends() {
+                (0.0, 1.0) => 0.3,
+                (0.0, _) => [2.5, 1.5, 3.0][index],
+                _ if parameter.name == "shape" => 0.2,
+                _ => [-0.4, 1.3][index],
+            };
+        Distribution::new(
+            &family,
+            family.parameters().iter().enumerate().map(value).collect::<Vec<_>>(),
+        )
+        .ok()
     };
     AnyFamily::all().into_iter().filter_map(member).collect()
 }
@@ -44,13 +49,18 @@ fn a_censored_gamma_needs_the_incomplete_gammas_derivatives() -> Outcome {
 fn every_shortcut_matches_the_general_climb() -> Outcome {
     for (truth, seed) in truths().iter().flat_map(|truth| (0..6).map(move |seed| (truth, seed))) {
         let x = draws(truth, 61, seed);
-        let weights: Vec<f64> = (0..61).map(|row| if seed % 2 == 0 { 1.0 } else { [1.0, 0.0, 3.0][row % 3] }).collect();
+        let weights: Vec<f64> =
+            (0..61).map(|row| if seed % 2 == 0 { 1.0 } else { [1.0, 0.0, 3.0][row % 3] }).collect();
         let fitter = Fitter::new(truth.family());
         let fit = |fitter: &Fitter| fitter.fit(Sample::new(&x).weighted(&weights));
-        let Some(quick) = fit(&fitter).ok().filter(|fit| fit.summary().convergence.starts == 0) else { continue };
+        let Some(quick) = fit(&fitter).ok().filter(|fit| fit.summary().convergence.starts == 0)
+        else {
+            continue;
+        };
         let general = fit(&fitter.options(Options::new().trace()))?;
         assert_close(quick.log_likelihood(), general.log_likelihood(), 1e-11);
-        for (quick, general) in quick.summary().parameters.iter().zip(&general.summary().parameters) {
+        for (quick, general) in quick.summary().parameters.iter().zip(&general.summary().parameters)
+        {
             assert_close(quick.estimate, general.estimate, 1e-8);
             if let Some(error) = general.std_error {
                 assert_close(quick.std_error.unwrap(), error, 1e-6);
@@ -62,17 +72,35 @@ fn every_shortcut_matches_the_general_climb() -> Outcome {
 
 #[test]
 fn fits_follow_a_change_of_units_and_of_origin() -> Outcome {
-    for truth in truths().iter().filter(|truth| truth.family().support().domain.ends().1.is_infinite() && !truth.family().support().whole) {
+    for truth in truths().iter().filter(|truth| {
+        truth.family().support().domain.ends().1.is_infinite() && !truth.family().support().whole
+    }) {
         // Multiples of 2⁻²⁰ move by 1e9 without rounding.
-        let x: Vec<f64> = draws(truth, 200, 1).into_iter().map(|x| (x * 1_048_576.0).ceil() / 1_048_576.0).collect();
+        let x: Vec<f64> = draws(truth, 200, 1)
+            .into_iter()
+            .map(|x| (x * 1_048_576.0).ceil() / 1_048_576.0)
+            .collect();
         let observed: Vec<f64> = (0..200).map(|row| f64::from(row % 10 != 0)).collect();
         let has_location = truth.family().support().domain == Domain::REAL;
-        for (factor, offset) in [(1e12, 0.0), (1e-12, 0.0), (1.0, if has_location { 1e9 } else { 0.0 })] {
+        for (factor, offset) in
+            [(1e12, 0.0), (1e-12, 0.0), (1.0, if has_location { 1e9 } else { 0.0 })]
+        {
             for censored in [false, true] {
-                let fit = |x: Vec<f64>| Fitter::new(truth.family()).fit(if censored { Sample::new(x).right_censored(&observed) } else { Sample::new(x) });
-                let (plain, moved) = (fit(x.clone())?, fit(x.iter().map(|x| offset + factor * x).collect())?);
+                let fit = |x: Vec<f64>| {
+                    Fitter::new(truth.family()).fit(if censored {
+                        Sample::new(x).right_censored(&observed)
+                    } else {
+                        Sample::new(x)
+                    })
+                };
+                let (plain, moved) =
+                    (fit(x.clone())?, fit(x.iter().map(|x| offset + factor * x).collect())?);
                 let exact_rows = if censored { 180.0 } else { 200.0 };
-                assert_close(moved.log_likelihood() + exact_rows * factor.ln(), plain.log_likelihood(), 1e-7);
+                assert_close(
+                    moved.log_likelihood() + exact_rows * factor.ln(),
+                    plain.log_likelihood(),
+                    1e-7,
+                );
                 let [before, after] = [&plain, &moved].map(|fit| fit.distribution().quantile(0.9));
                 assert_close((after - offset) / factor, before, 1e-6);
             }
@@ -86,12 +114,22 @@ fn every_method_reaches_the_same_maximum() -> Outcome {
     let rain = rainfall();
     let exact = Gamma::fit(&rain)?;
     for method in [Method::Newton, Method::GradientAscent, Method::Lbfgs, Method::NelderMead] {
-        let fit = Fitter::new(Gamma).start([1.0, 1.0]).options(Options::new().method(method).trace()).fit(&rain)?;
+        let fit = Fitter::new(Gamma)
+            .start([1.0, 1.0])
+            .options(Options::new().method(method).trace())
+            .fit(&rain)?;
         assert_close(fit.estimate("shape")?, exact.estimate("shape")?, 1e-9);
         assert_eq!(fit.trace()[0].values, [1.0, 1.0]);
-        assert!(fit.trace().windows(2).all(|pair| pair[1].log_likelihood >= pair[0].log_likelihood - 1e-8), "{method:?}");
+        assert!(
+            fit.trace()
+                .windows(2)
+                .all(|pair| pair[1].log_likelihood >= pair[0].log_likelihood - 1e-8),
+            "{method:?}"
+        );
     }
-    let cut_short = Fitter::new(Gamma).start([1.0, 1.0]).options(Options::new().method(Method::GradientAscent).max_iterations(2));
+    let cut_short = Fitter::new(Gamma)
+        .start([1.0, 1.0])
+        .options(Options::new().method(Method::GradientAscent).max_iterations(2));
     assert_eq!(cut_short.fit(&rain).unwrap_err().kind(), ErrorKind::NotConverged);
     Ok(())
 }
@@ -100,7 +138,10 @@ fn every_method_reaches_the_same_maximum() -> Outcome {
 fn a_closed_bound_is_a_fit_with_a_profile_interval() -> Outcome {
     for fitter in [Fitter::new(Poisson), Fitter::new(Poisson).options(Options::new().trace())] {
         let fit = fitter.fit(&[0.0; 10])?;
-        assert_eq!((fit.estimate("rate")?, fit.summary().convergence.evidence), (0.0, Evidence::Boundary));
+        assert_eq!(
+            (fit.estimate("rate")?, fit.summary().convergence.evidence),
+            (0.0, Evidence::Boundary)
+        );
         // −10 λ falls by half the χ² quantile.
         assert_close(fit.profile_interval("rate", 0.95)?.upper, 3.841_458_820_694_124 / 20.0, 1e-8);
     }
@@ -111,11 +152,19 @@ fn a_closed_bound_is_a_fit_with_a_profile_interval() -> Outcome {
 fn corners_are_found_under_censoring() -> Outcome {
     // 2 ln(1/m) + 2 ln(1 − 3/m) peaks at m = 6, above every value; with one censored row, at the value 5.
     let bounded = Fitter::new(Uniform).fix("min", 0.0);
-    let beyond = bounded.fit(Sample::new(&[1.0, 2.0, 3.0, 3.0]).right_censored(&[1.0, 1.0, 0.0, 0.0]))?;
+    let beyond =
+        bounded.fit(Sample::new(&[1.0, 2.0, 3.0, 3.0]).right_censored(&[1.0, 1.0, 0.0, 0.0]))?;
     assert_close(beyond.estimate("max")?, 6.0, 1e-9);
-    assert_eq!(bounded.fit(Sample::new(&[1.0, 5.0, 3.0]).right_censored(&[1.0, 1.0, 0.0]))?.estimate("max")?, 5.0);
+    assert_eq!(
+        bounded
+            .fit(Sample::new(&[1.0, 5.0, 3.0]).right_censored(&[1.0, 1.0, 0.0]))?
+            .estimate("max")?,
+        5.0
+    );
     // Censoring above the median leaves it alone, and the scale is the total distance over the exact rows.
-    let laplace = Laplace::fit(Sample::new(&[0.0, 1.0, 3.0, 4.0, 9.0]).right_censored(&[1.0, 1.0, 1.0, 1.0, 0.0]))?;
+    let laplace = Laplace::fit(
+        Sample::new(&[0.0, 1.0, 3.0, 4.0, 9.0]).right_censored(&[1.0, 1.0, 1.0, 1.0, 0.0]),
+    )?;
     assert_eq!(laplace.estimate("location")?, 3.0);
     assert_close(laplace.estimate("scale")?, 3.0, 1e-9);
     Ok(())
@@ -144,7 +193,10 @@ fn a_lack_of_maximum_names_its_cause() {
         (GeneralizedPareto::fit(&[0.97, 0.98, 0.99, 1.0]), "`shape`"),
     ] {
         let error = outcome.unwrap_err();
-        assert!(error.kind() == ErrorKind::NoMaximum && error.to_string().contains(word), "{error:?}");
+        assert!(
+            error.kind() == ErrorKind::NoMaximum && error.to_string().contains(word),
+            "{error:?}"
+        );
     }
 }
 

@@ -17,8 +17,16 @@ fn the_normals_profile_is_its_formula() -> Outcome {
     let interval = fit.profile_interval("mean", 0.95)?;
     assert_close(interval.lower, mean - reach, 1e-9);
     assert_close(interval.upper, mean + reach, 1e-9);
-    assert_close(fit.profile_curve("mean", &[mean + std_dev])?[0], fit.log_likelihood() - 35.0 * 2.0_f64.ln(), 1e-10);
-    assert_close(fit.wald_interval("mean", 0.95)?.upper, mean + CUTOFF.sqrt() * std_dev / 70.0_f64.sqrt(), 1e-13);
+    assert_close(
+        fit.profile_curve("mean", &[mean + std_dev])?[0],
+        fit.log_likelihood() - 35.0 * 2.0_f64.ln(),
+        1e-10,
+    );
+    assert_close(
+        fit.wald_interval("mean", 0.95)?.upper,
+        mean + CUTOFF.sqrt() * std_dev / 70.0_f64.sqrt(),
+        1e-13,
+    );
     Ok(())
 }
 
@@ -29,8 +37,11 @@ fn a_functions_profile_is_that_of_the_same_quantity_as_a_parameter() -> Outcome 
         let model = Model::new();
         let (shape, flood) = (model.positive("shape", 2.0), model.positive("flood", 60.0));
         let scale = flood / Expr::from(100.0_f64.ln()).pow(shape.recip());
-        let direct = model.maximize(Weibull::ln_density([shape, scale], model.column(&rain[..rows])))?.profile_interval("flood", 0.95)?;
-        let derived = Weibull::fit(&rain[..rows])?.quantile_interval(0.99, IntervalKind::Profile, 0.95)?;
+        let direct = model
+            .maximize(Weibull::ln_density([shape, scale], model.column(&rain[..rows])))?
+            .profile_interval("flood", 0.95)?;
+        let derived =
+            Weibull::fit(&rain[..rows])?.quantile_interval(0.99, IntervalKind::Profile, 0.95)?;
         assert_close(derived.std_error.unwrap(), direct.std_error.unwrap(), 1e-6);
         assert_close(derived.lower, direct.lower, 1e-7);
         assert_close(derived.upper, direct.upper, 1e-7);
@@ -41,8 +52,14 @@ fn a_functions_profile_is_that_of_the_same_quantity_as_a_parameter() -> Outcome 
 #[test]
 fn a_counts_quantile_runs_between_those_of_the_rates_ends() -> Outcome {
     let fit = Poisson::fit(&[12.0, 19.0, 15.0])?;
-    let (rate, found) = (fit.profile_interval("rate", 0.95)?, fit.quantile_interval(0.9, IntervalKind::Profile, 0.95)?);
-    assert_eq!((found.lower, found.upper), (Poisson::new(rate.lower)?.quantile(0.9), Poisson::new(rate.upper)?.quantile(0.9)));
+    let (rate, found) = (
+        fit.profile_interval("rate", 0.95)?,
+        fit.quantile_interval(0.9, IntervalKind::Profile, 0.95)?,
+    );
+    assert_eq!(
+        (found.lower, found.upper),
+        (Poisson::new(rate.lower)?.quantile(0.9), Poisson::new(rate.upper)?.quantile(0.9))
+    );
     Ok(())
 }
 
@@ -75,11 +92,22 @@ fn the_three_tests_match_their_formulas() -> Outcome {
     assert_close(ratio.statistic, 140.0 * (t - 1.0 - t.ln()), 1e-10);
     assert_close(fit.wald_test(&null)?.statistic, 70.0 * (1.0 - t).powi(2), 1e-10);
     assert_close(fit.score_test(&null)?.statistic, 70.0 * (1.0 - t).powi(2), 1e-10);
-    assert_close(ratio.p_value, 2.0 * Normal::new(0.0, 1.0)?.survival(ratio.statistic.sqrt()), 1e-12);
+    assert_close(
+        ratio.p_value,
+        2.0 * Normal::new(0.0, 1.0)?.survival(ratio.statistic.sqrt()),
+        1e-12,
+    );
 
     let gamma = Gamma::fit(fit.sample())?;
-    assert_close(gamma.likelihood_ratio_test(&[("shape", 1.0)])?.statistic, Test::likelihood_ratio(gamma.summary(), fit.summary())?.statistic, 1e-9);
-    assert!(Test::likelihood_ratio(fit.summary(), gamma.summary()).is_err() && gamma.wald_test(&[("size", 1.0)]).is_err());
+    assert_close(
+        gamma.likelihood_ratio_test(&[("shape", 1.0)])?.statistic,
+        Test::likelihood_ratio(gamma.summary(), fit.summary())?.statistic,
+        1e-9,
+    );
+    assert!(
+        Test::likelihood_ratio(fit.summary(), gamma.summary()).is_err()
+            && gamma.wald_test(&[("size", 1.0)]).is_err()
+    );
     Ok(())
 }
 
@@ -87,9 +115,14 @@ fn the_three_tests_match_their_formulas() -> Outcome {
 fn sandwich_errors_use_the_datas_own_variance() -> Outcome {
     let counts = Sample::new(&[0.0, 1.0, 12.0]).weighted(&[5.0, 3.0, 2.0]);
     let robust = Poisson::fit(&counts)?.with_sandwich_errors()?;
-    assert_close(robust.parameters[0].std_error.unwrap(), std_error(&Normal::fit(&counts)?, "mean"), 1e-12);
+    assert_close(
+        robust.parameters[0].std_error.unwrap(),
+        std_error(&Normal::fit(&counts)?, "mean"),
+        1e-12,
+    );
     // A truncated exponential is one that starts later, whose score is 1/rate − (x − 3).
-    let late = Exponential::fit(Sample::new(&[4.0, 5.0, 9.0]).truncated(3.0, f64::INFINITY))?.with_sandwich_errors()?;
+    let late = Exponential::fit(Sample::new(&[4.0, 5.0, 9.0]).truncated(3.0, f64::INFINITY))?
+        .with_sandwich_errors()?;
     assert_close(late.parameters[0].std_error.unwrap(), 14.0_f64.sqrt() / 27.0, 1e-7);
     Ok(())
 }
@@ -116,7 +149,11 @@ fn a_fit_prints_as_a_table_with_its_criteria() -> Outcome {
 #[test]
 fn a_summary_survives_json_with_its_infinities() -> Outcome {
     let impossible = Fitter::new(Bernoulli).fix("p", 1.0).fit(&[0.0])?;
-    let read: mle_optim::Summary = serde_json::from_str(&serde_json::to_string(impossible.summary()).unwrap()).unwrap();
-    assert_eq!((read.log_likelihood, read.aic, &read.parameters), (f64::NEG_INFINITY, f64::INFINITY, &impossible.summary().parameters));
+    let read: mle_optim::Summary =
+        serde_json::from_str(&serde_json::to_string(impossible.summary()).unwrap()).unwrap();
+    assert_eq!(
+        (read.log_likelihood, read.aic, &read.parameters),
+        (f64::NEG_INFINITY, f64::INFINITY, &impossible.summary().parameters)
+    );
     Ok(())
 }

@@ -11,7 +11,10 @@ type Outcome = Result<(), Error>;
 
 #[track_caller]
 fn assert_close(got: f64, want: f64, tolerance: f64) {
-    assert!(got == want || (got - want).abs() <= tolerance * want.abs(), "got {got}, wanted {want}");
+    assert!(
+        got == want || (got - want).abs() <= tolerance * want.abs(),
+        "got {got}, wanted {want}"
+    );
 }
 
 /// A column of a data set in `docs/data`.

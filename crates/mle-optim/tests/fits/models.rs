@@ -12,8 +12,16 @@ fn a_hundred_coefficients_are_those_of_least_squares() -> Outcome {
     let x = DMatrix::from_vec(rows, size, draws(&Normal::new(0.0, 1.0)?, rows * size, 1));
     let y = DVector::from_vec(draws(&Normal::new(0.0, 2.0)?, rows, 2)) + x.column_sum();
     let model = Model::new();
-    let mean = x.as_slice().chunks(rows).enumerate().map(|(k, x)| model.real(format!("b{k}"), 0.0) * model.column(x)).sum();
-    let fit = model.maximize(Normal::ln_density([mean, model.positive("sigma", 1.0)], model.column(y.as_slice())))?;
+    let mean = x
+        .as_slice()
+        .chunks(rows)
+        .enumerate()
+        .map(|(k, x)| model.real(format!("b{k}"), 0.0) * model.column(x))
+        .sum();
+    let fit = model.maximize(Normal::ln_density(
+        [mean, model.positive("sigma", 1.0)],
+        model.column(y.as_slice()),
+    ))?;
 
     // The normal equations, by nalgebra's Cholesky.
     let gram = x.tr_mul(&x).cholesky().unwrap();
@@ -32,7 +40,10 @@ fn a_prior_moves_the_estimate_and_is_named() -> Outcome {
     let fit = model.maximize(Bernoulli::ln_density([p], model.column(&[1.0, 1.0, 1.0])))?;
     assert_close(fit.estimate("p")?, 0.8, 1e-10);
     assert_close(fit.log_likelihood(), 3.0 * 0.8_f64.ln(), 1e-10);
-    assert!(fit.to_string().contains("not the plain maximum-likelihood estimate: it uses a beta(2, 2) prior"));
+    assert!(
+        fit.to_string()
+            .contains("not the plain maximum-likelihood estimate: it uses a beta(2, 2) prior")
+    );
     Ok(())
 }
 
@@ -54,8 +65,20 @@ fn mistakes_in_a_model_are_named() {
     let (a, x) = (model.real("a", 5.0), model.column(&[7.0, 4.0]));
     assert_eq!(model.maximize((x - a).ln()).unwrap_err().row(), Some(1));
     assert!(model.maximize(-a * a).unwrap_err().to_string().contains("no column"));
-    assert!(model.maximize(x * other.real("b", 0.0)).unwrap_err().to_string().contains("different models"));
-    assert!(other.maximize(other.positive("c", 0.0) * other.column(&[1.0])).unwrap_err().to_string().contains("`c` must be"));
+    assert!(
+        model
+            .maximize(x * other.real("b", 0.0))
+            .unwrap_err()
+            .to_string()
+            .contains("different models")
+    );
+    assert!(
+        other
+            .maximize(other.positive("c", 0.0) * other.column(&[1.0]))
+            .unwrap_err()
+            .to_string()
+            .contains("`c` must be")
+    );
 }
 
 #[derive(Default)]
@@ -90,10 +113,15 @@ impl Family for Rayleigh {
 #[test]
 fn a_family_of_ones_own_gets_every_feature() -> Outcome {
     let observed: Vec<f64> = (0..70).map(|row| f64::from(row % 4 != 0)).collect();
-    let sample = Sample::new(rainfall()).right_censored(observed).weighted(vec![2.0; 70]).truncated(5.0, 90.0);
-    let (own, built_in) = (Rayleigh::fit(&sample)?, Fitter::new(Weibull).fix("shape", 2.0).fit(&sample)?);
+    let sample = Sample::new(rainfall())
+        .right_censored(observed)
+        .weighted(vec![2.0; 70])
+        .truncated(5.0, 90.0);
+    let (own, built_in) =
+        (Rayleigh::fit(&sample)?, Fitter::new(Weibull).fix("shape", 2.0).fit(&sample)?);
     assert_close(own.log_likelihood(), built_in.log_likelihood(), 1e-12);
-    let [own, built_in] = [own, built_in].map(|fit| fit.quantile_interval(0.9, IntervalKind::Profile, 0.95));
+    let [own, built_in] =
+        [own, built_in].map(|fit| fit.quantile_interval(0.9, IntervalKind::Profile, 0.95));
     assert_close(own?.upper, built_in?.upper, 1e-7);
     Ok(())
 }
