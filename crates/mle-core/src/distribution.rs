@@ -5,12 +5,14 @@ use std::fmt;
 
 use nalgebra::{DMatrix, DVector};
 
+use crate::engine::Term;
 use crate::family::erased::Curve;
 use crate::moments::CHUNK_ROWS;
 use crate::special::{first_whole, invert_rising};
 use crate::text::{self, Number};
 use crate::{
-    AnyFamily, Domain, Error, Likelihood, Objective, Order, Result, Sample, Truncated, chunks,
+    AnyFamily, Domain, Error, Evaluation, Likelihood, Objective, Order, Result, Sample, Truncated,
+    chunks,
 };
 
 /// One distribution. Its parameters were checked when it was made, so its functions cannot fail;
@@ -204,21 +206,25 @@ impl Distribution {
             terms.iter_mut().enumerate().for_each(|(row, term)| *term *= sample.weight(row));
             return Ok(crate::moments::sum(&terms));
         }
-        let of = |sample| {
-            Ok(Likelihood::new(&self.family, sample)?.evaluate(&self.values, Order::Value).value)
-        };
-        if sample.len() <= CHUNK_ROWS
-            || sample.weights().is_some()
-            || !sample.is_complete()
-            || self.family.support().whole
-        {
-            return of(sample.view());
+        let support = self.family.support();
+        if sample.weights().is_some() || !sample.is_complete() || support.whole {
+            return Ok(Likelihood::new(&self.family, sample)?
+                .evaluate(&self.values, Order::Value)
+                .value);
         }
         // Each piece is checked and summed while it is in the cache.
         self.family.admit(sample)?;
-        let piece = |rows: std::ops::Range<usize>| {
-            of(sample.slice(rows.clone())).map_err(|error: Error| error.rows_later(rows.start))
-        };
+        let piece =
+            |rows: std::ops::Range<usize>| {
+                let (values, mut sum) =
+                    (&sample.values()[rows.clone()], Evaluation::zero(0, Order::Value));
+                support
+                    .check(&self.family.name(), values, None)
+                    .map_err(|error| error.rows_later(rows.start))?;
+                Term::new(self.family.program(Curve::Density), vec![values.into()], None, 1.0)
+                    .add_to(&mut sum, &self.values, Order::Value);
+                Ok(sum.value)
+            };
         chunks::reduce(sample.len(), CHUNK_ROWS / 2, piece, |left, right| Ok(left? + right?))
     }
 

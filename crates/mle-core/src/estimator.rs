@@ -3,10 +3,8 @@
 use nalgebra::DMatrix;
 
 use crate::family::kit::no_spread;
-use crate::moments::{CHUNK_ROWS, weighted_sums};
-use crate::{
-    AnyFamily, Distribution, Domain, Error, Moments, Result, Sample, chunks, text, vectorize,
-};
+use crate::moments::{CHUNK_ROWS, parallel_sums};
+use crate::{AnyFamily, Distribution, Domain, Error, Moments, Result, Sample, chunks, text};
 
 /// All that a closed form needs to know of a sample.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -32,12 +30,12 @@ impl From<Moments> for Statistics {
 impl Statistics {
     /// The number of counts and their sum, which stays exact where a running mean would round.
     pub(crate) fn of_counts(values: &[f64], weights: Option<&[f64]>) -> Self {
-        let [count, sum] = vectorize!(|_| weighted_sums(
+        let [count, sum] = parallel_sums(
             values,
             weights,
             #[inline(always)]
-            |x| [1.0, x]
-        ));
+            |_, x| [1.0, x],
+        );
         Self { sums: vec![sum], ..Moments { count, ..Moments::default() }.into() }
     }
 

@@ -64,13 +64,7 @@ impl Moments {
 
     /// The moments of the logarithms.
     pub(crate) fn of_logs(values: &[f64], weights: Option<&[f64]>) -> Self {
-        let mut logs = values.to_vec();
-        vectorize!(|lanes| {
-            for value in &mut logs {
-                *value = lanes.ln(*value);
-            }
-        });
-        Self::of(&logs, weights)
+        Self::of(&logarithms(values), weights)
     }
 
     /// The count and the mean, with the summed `divergence` of each value from the mean as the spread.
@@ -155,14 +149,45 @@ pub(crate) fn weighted_sums<const N: usize>(
     }
 }
 
+/// [`weighted_sums`] over any number of rows, on all threads.
+#[inline(always)]
+pub(crate) fn parallel_sums<const N: usize>(
+    values: &[f64],
+    weights: Option<&[f64]>,
+    terms: impl Fn(Lanes, f64) -> [f64; N] + Sync,
+) -> [f64; N] {
+    let chunk = |rows: std::ops::Range<usize>| {
+        let (values, weights) = (&values[rows.clone()], weights.map(|weights| &weights[rows]));
+        vectorize!(|lanes| weighted_sums(
+            values,
+            weights,
+            #[inline(always)]
+            |x| terms(lanes, x)
+        ))
+    };
+    chunks::reduce(values.len(), CHUNK_ROWS, chunk, |left, right| {
+        std::array::from_fn(|k| left[k] + right[k])
+    })
+}
+
 /// The sum of the values, which is exact for whole numbers.
 pub(crate) fn sum(values: &[f64]) -> f64 {
-    let chunk = |rows: std::ops::Range<usize>| {
-        vectorize!(|_| sums(
-            [&values[rows]],
-            #[inline(always)]
-            |[x]| [x]
-        )[0])
-    };
-    chunks::reduce(values.len(), CHUNK_ROWS, chunk, |left, right| left + right)
+    parallel_sums(
+        values,
+        None,
+        #[inline(always)]
+        |_, x| [x],
+    )[0]
+}
+
+pub(crate) fn logarithms(values: &[f64]) -> Vec<f64> {
+    let mut logs = vec![0.0; values.len()];
+    chunks::fill(&mut logs, CHUNK_ROWS, |first, logs| {
+        vectorize!(|lanes| {
+            for (log, value) in logs.iter_mut().zip(&values[first..]) {
+                *log = lanes.ln(*value);
+            }
+        });
+    });
+    logs
 }

@@ -12,16 +12,29 @@ use crate::vectorize;
 
 /// Twenty registers of this many rows fit in the first-level cache.
 pub(crate) const BLOCK: usize = 256;
-/// Registers 0 to 2 hold operands that are the same for every row.
-const SPREAD: usize = 3;
 
 #[derive(Clone)]
 #[repr(align(64))]
 struct Block([f64; BLOCK]);
 
+impl Default for Block {
+    fn default() -> Self {
+        Self([0.0; BLOCK])
+    }
+}
+
+/// A step writes its `result`, which then trades places with the step's register.
+#[derive(Default)]
+struct Memory {
+    #[allow(clippy::vec_box)]
+    registers: Vec<Box<Block>>,
+    result: Box<Block>,
+    spare: Box<[Block; 3]>,
+}
+
 thread_local! {
-    /// Kept between passes, since clearing them would cost as much as a short pass.
-    static REGISTERS: Cell<Vec<Block>> = const { Cell::new(Vec::new()) };
+    /// Kept between passes, since clearing it would cost as much as a short pass.
+    static MEMORY: Cell<Option<Memory>> = const { Cell::new(None) };
 }
 
 pub(crate) fn run_steps(steps: &[Step<Slot>], slots: &mut [f64]) {
@@ -70,10 +83,10 @@ pub(crate) fn run_pass(
     sums: &mut [[f64; WIDTH]],
     outputs: &mut [&mut [f64]],
 ) {
-    let mut registers = REGISTERS.take();
-    if registers.len() < SPREAD + pass.registers {
-        registers.resize(SPREAD + pass.registers, Block([0.0; BLOCK]));
-    }
+    let mut memory = MEMORY.take().unwrap_or_default();
+    let Memory { registers, result, spare } = &mut memory;
+    registers.resize_with(pass.registers.max(registers.len()), Box::default);
+    let registers = &mut registers[..];
     vectorize!(|lanes| {
         for start in range.clone().step_by(BLOCK) {
             let block = start..range.end.min(start + BLOCK);
@@ -84,7 +97,7 @@ pub(crate) fn run_pass(
                 match instruction {
                     Instruction::Load(register, column) => {
                         let (target, column) =
-                            (&mut registers[place(*register)].0, &rows.columns[*column]);
+                            (&mut registers[*register as usize].0, &rows.columns[*column]);
                         target[..length].copy_from_slice(&column[block.clone()]);
                         target[length..padded].fill(column[start]);
                     }
@@ -92,18 +105,19 @@ pub(crate) fn run_pass(
                         apply(
                             lanes,
                             *op,
-                            &mut registers,
-                            place(*register),
                             operands,
+                            &mut result.0[..padded],
+                            registers,
+                            spare,
                             slots,
-                            padded,
                         );
+                        std::mem::swap(result, &mut registers[*register as usize]);
                     }
                     Instruction::Compute(Step::Jet(function, entries, operands)) => {
-                        run_jets(*function, entries, operands, &mut registers, slots, length);
+                        run_jets(*function, entries, operands, registers, slots, length);
                     }
                     Instruction::Accumulate(index, a, b) => {
-                        let read = |register: Register| &registers[place(register)].0[..length];
+                        let read = |register: Register| &registers[register as usize].0[..length];
                         let sum = match (b, weights) {
                             (None, None) => dot(lanes, [read(*a)]),
                             (Some(b), None) => dot(lanes, [read(*a), read(*b)]),
@@ -112,11 +126,20 @@ pub(crate) fn run_pass(
                         };
                         sums[*index] = add(sums[*index], sum);
                     }
+                    Instruction::AccumulateLn1p(index, register) => {
+                        let sum = sum_of_ln_1p(
+                            lanes,
+                            &registers[*register as usize].0[..length],
+                            weights,
+                            &mut result.0,
+                        );
+                        sums[*index] = add(sums[*index], sum);
+                    }
                     Instruction::Store(index, source) => {
                         let target = &mut outputs[*index][start - range.start..][..length];
                         match *source {
                             Source::Register(register) => {
-                                target.copy_from_slice(&registers[place(register)].0[..length])
+                                target.copy_from_slice(&registers[register as usize].0[..length])
                             }
                             Source::Slot(slot) => target.fill(slots[slot as usize]),
                         }
@@ -125,12 +148,7 @@ pub(crate) fn run_pass(
             }
         }
     });
-    REGISTERS.set(registers);
-}
-
-#[inline(always)]
-fn place(register: Register) -> usize {
-    SPREAD + register as usize
+    MEMORY.set(Some(memory));
 }
 
 #[inline(never)]
@@ -138,81 +156,123 @@ fn run_jets(
     function: Special,
     entries: &[(Entry, u32)],
     operands: &[Source; 3],
-    registers: &mut [Block],
+    registers: &mut [Box<Block>],
     slots: &[f64],
     rows: usize,
 ) {
     for row in 0..rows {
         let operands = operands.map(|source| match source {
             Source::Slot(slot) => slots[slot as usize],
-            Source::Register(register) => registers[place(register)].0[row],
+            Source::Register(register) => registers[register as usize].0[row],
         });
         run_jet(function, entries, operands, |register, value| {
-            registers[place(register)].0[row] = value
+            registers[register as usize].0[row] = value
         });
     }
 }
 
-/// One operation on a block.
+/// One operation on a block. `spare` takes an operand that is the same for every row, if need be.
 #[inline(always)]
 fn apply(
     lanes: Lanes,
     op: Op,
-    registers: &mut [Block],
-    target: usize,
     operands: &[Source; 3],
+    out: &mut [f64],
+    registers: &[Box<Block>],
+    spare: &mut [Block; 3],
     slots: &[f64],
-    rows: usize,
 ) {
-    let arithmetic = matches!(op, Op::Add | Op::Sub | Op::Mul | Op::Div);
-    let mut places = [0; 3];
-    for k in 0..op.operands() {
-        places[k] = match operands[k] {
-            Source::Register(register) => place(register),
-            Source::Slot(_) if arithmetic => k,
-            Source::Slot(slot) => {
-                registers[k].0[..rows].fill(slots[slot as usize]);
-                k
-            }
-        };
-    }
-    let (below, rest) = registers.split_at_mut(target);
-    let (out, above) = rest.split_at_mut(1);
-    let out = &mut out[0].0[..rows];
-    let [a, b, c] = [
-        read(below, above, places[0]),
-        read(below, above, places[1]),
-        read(below, above, places[2]),
-    ];
-
     macro_rules! with_a_number {
-        ($($op:ident $operator:tt)*) => {
-            match (op, operands) {
-                $(
-                    (Op::$op, &[Source::Slot(slot), ..]) => {
-                        let a = slots[slot as usize];
-                        for (out, b) in out.iter_mut().zip(b) {
-                            *out = a $operator b;
-                        }
-                    }
-                    (Op::$op, &[_, Source::Slot(slot), _]) => {
-                        let b = slots[slot as usize];
-                        for (out, a) in out.iter_mut().zip(a) {
-                            *out = a $operator b;
-                        }
-                    }
-                )*
-                _ => op.apply_to_rows(lanes, out, [a, b, c]),
+        ($register:expr, $slot:expr, |$x:ident, $number:ident| $formula:expr) => {{
+            let $number = slots[$slot as usize];
+            for (out, &$x) in out.iter_mut().zip(&registers[$register as usize].0) {
+                *out = $formula;
             }
-        };
+        }};
     }
-    with_a_number!(Add + Sub - Mul * Div /);
+    use Source::{Register, Slot};
+    match (op, *operands) {
+        (Op::Mul, [Slot(s), Register(r), _] | [Register(r), Slot(s), _]) => {
+            with_a_number!(r, s, |x, number| x * number)
+        }
+        (Op::Add, [Slot(s), Register(r), _] | [Register(r), Slot(s), _]) => {
+            with_a_number!(r, s, |x, number| x + number)
+        }
+        (Op::Sub, [Slot(s), Register(r), _]) => with_a_number!(r, s, |x, number| number - x),
+        (Op::Sub, [Register(r), Slot(s), _]) => with_a_number!(r, s, |x, number| x - number),
+        (Op::Div, [Register(r), Slot(s), _])
+            if lanes.is_fused() && (1e-150..1e150).contains(&slots[s as usize].abs()) =>
+        {
+            // The exact remainder corrects the product to the quotient.
+            let inverse = 1.0 / slots[s as usize];
+            with_a_number!(r, s, |x, number| {
+                let rough = x * inverse;
+                if rough.is_finite() {
+                    lanes.mul_add(lanes.mul_add(-rough, number, x), inverse, rough)
+                } else {
+                    rough
+                }
+            });
+        }
+        _ => {
+            let ([a, b, c], count, rows) = (spare, op.operands(), out.len());
+            let a = read(operands[0], registers, a, slots, rows);
+            let b = if count > 1 { read(operands[1], registers, b, slots, rows) } else { a };
+            let c = if count > 2 { read(operands[2], registers, c, slots, rows) } else { a };
+            op.apply_to_rows(lanes, out, [a, b, c]);
+        }
+    }
 }
 
-/// A register, from among those below and above the one that is being written.
 #[inline(always)]
-fn read<'r>(below: &'r [Block], above: &'r [Block], place: usize) -> &'r [f64] {
-    &(if place < below.len() { &below[place] } else { &above[place - below.len() - 1] }).0
+fn read<'r>(
+    source: Source,
+    registers: &'r [Box<Block>],
+    spare: &'r mut Block,
+    slots: &[f64],
+    rows: usize,
+) -> &'r [f64] {
+    match source {
+        Source::Register(register) => &registers[register as usize].0,
+        Source::Slot(slot) => {
+            spare.0[..rows].fill(slots[slot as usize]);
+            &spare.0
+        }
+    }
+}
+
+/// Σ w ln(1 + u), in lanes. Without weights, one logarithm serves four rows, by
+/// (1 + a)(1 + b) − 1 = a + b + ab, which cannot cancel while no u is negative.
+#[inline(always)]
+fn sum_of_ln_1p(
+    lanes: Lanes,
+    values: &[f64],
+    weights: Option<&[f64]>,
+    spare: &mut [f64; BLOCK],
+) -> [f64; WIDTH] {
+    let quarter = values.len() / (4 * WIDTH) * WIDTH;
+    let ((a, rest), mut count) = (values.split_at(quarter), values.len() - 3 * quarter);
+    let mut is_sound = weights.is_none();
+    for ((((out, a), b), c), d) in
+        spare.iter_mut().zip(a).zip(rest).zip(&rest[quarter..]).zip(&rest[2 * quarter..])
+    {
+        let (left, right) = (lanes.mul_add(*a, *b, a + b), lanes.mul_add(*c, *d, c + d));
+        *out = lanes.mul_add(left, right, left + right);
+        is_sound &= (*a >= 0.0) & (*b >= 0.0) & (*c >= 0.0) & (*d >= 0.0) & (*out < f64::INFINITY);
+    }
+    if is_sound {
+        spare[quarter..count].copy_from_slice(&rest[3 * quarter..]);
+    } else {
+        count = values.len();
+        spare[..count].copy_from_slice(values);
+    }
+    for value in &mut spare[..count.next_multiple_of(WIDTH)] {
+        *value = lanes.ln_1p(*value);
+    }
+    match weights {
+        None => dot(lanes, [&spare[..count]]),
+        Some(weights) => dot(lanes, [&spare[..count], weights]),
+    }
 }
 
 /// The sum over rows of the product of N columns, in lanes.

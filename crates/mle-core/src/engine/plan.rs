@@ -30,6 +30,8 @@ pub(crate) enum Instruction {
     Compute(Step<Source>),
     /// Adds a register, or the product of two, to the sum at this position.
     Accumulate(usize, Register, Option<Register>),
+    /// Adds ln(1 + a register) to the sum at this position.
+    AccumulateLn1p(usize, Register),
     /// Writes a row's result to the output at this position.
     Store(usize, Source),
 }
@@ -63,14 +65,22 @@ pub(crate) struct Plan {
 #[derive(Clone, Copy)]
 enum Use {
     Accumulate([Id; 2]),
+    AccumulateLn1p(Id),
     Store(Id),
 }
 
 impl Use {
+    fn summing(graph: &Graph, sum: &Sum) -> Self {
+        match sum.factors {
+            [ONE, id] if graph[id].op == Op::Ln1p => Self::AccumulateLn1p(graph[id].operands[0]),
+            factors => Self::Accumulate(factors),
+        }
+    }
+
     fn nodes(self) -> [Id; 2] {
         match self {
             Self::Accumulate(factors) => factors,
-            Self::Store(id) => [ONE, id],
+            Self::AccumulateLn1p(id) | Self::Store(id) => [ONE, id],
         }
     }
 }
@@ -126,7 +136,7 @@ impl Plan {
                 sum.factors != [ONE; 2] && kind(sum) == (guard, uses_parameters)
             });
             let (sums, uses): (_, Vec<Use>) =
-                members.map(|(index, sum)| (sum_slot(index), Use::Accumulate(sum.factors))).unzip();
+                members.map(|(index, sum)| (sum_slot(index), Use::summing(graph, sum))).unzip();
             Pass {
                 sums,
                 guard: (guard != ONE).then(|| slot(guard)),
@@ -226,13 +236,15 @@ impl Pass {
                     (Use::Accumulate(_), [_, Source::Register(a)]) => {
                         Instruction::Accumulate(index, a, None)
                     }
+                    (Use::AccumulateLn1p(_), [_, Source::Register(a)]) => {
+                        Instruction::AccumulateLn1p(index, a)
+                    }
                     (_, [_, source]) => Instruction::Store(index, source),
                 });
             }
             let Some(group) = groups.get(position) else { break };
-            // A result never shares a register with its own operand.
-            group.iter().for_each(|&id| file.claim(id));
             let operands = graph[group[0]].operands.map(|id| file.read(id));
+            group.iter().for_each(|&id| file.claim(id));
             instructions.push(match graph[group[0]].op {
                 Op::Column(column) => {
                     Instruction::Load(file.register_of[group[0] as usize], column as usize)

@@ -239,17 +239,21 @@ impl<'a> Term<'a> {
         };
         let mut slots = self.program.begin(plan, values);
         plan.count.iter().for_each(|&slot| slots[slot as usize] = self.count);
-        let kept = self.statistics[order as usize]
-            .get_or_init(|| plan.passes.iter().map(|_| OnceLock::new()).collect());
-        for (pass, kept) in plan.passes.iter().zip(kept) {
+        let statistics = || {
+            self.statistics[order as usize]
+                .get_or_init(|| plan.passes.iter().map(|_| OnceLock::new()).collect())
+        };
+        for (index, pass) in plan.passes.iter().enumerate() {
             if pass.guard.is_some_and(|guard| slots[guard as usize] == 0.0) {
                 continue;
             }
             // No lock is held while the pass runs: its thread may take up other work meanwhile.
-            let sums =
-                kept.get().map_or_else(|| Cow::Owned(self.sums(pass, &slots)), Cow::Borrowed);
+            let kept = (!pass.uses_parameters).then(|| &statistics()[index]);
+            let sums = kept
+                .and_then(OnceLock::get)
+                .map_or_else(|| Cow::Owned(self.sums(pass, &slots)), Cow::Borrowed);
             pass.sums.iter().zip(sums.iter()).for_each(|(&slot, &sum)| slots[slot as usize] = sum);
-            if let (Cow::Owned(sums), false) = (sums, pass.uses_parameters) {
+            if let (Cow::Owned(sums), Some(kept)) = (sums, kept) {
                 let _ = kept.set(sums);
             }
         }
@@ -273,7 +277,13 @@ impl<'a> Term<'a> {
         let chunk = |range| {
             let mut sums = vec![[0.0; WIDTH]; pass.sums.len()];
             run_pass(pass, slots, rows, range, &mut sums, &mut []);
-            sums.iter().copied().map(total).collect::<Vec<f64>>()
+            // The totals take the place of the lanes, which saves an allocation in every short pass.
+            let mut sums = sums.into_flattened();
+            for index in 0..pass.sums.len() {
+                sums[index] = total(sums.as_chunks().0[index]);
+            }
+            sums.truncate(pass.sums.len());
+            sums
         };
         chunks::reduce(self.rows, chunk_rows(pass), chunk, chunks::add_up)
     }

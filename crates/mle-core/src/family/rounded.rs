@@ -80,15 +80,11 @@ impl Family for Rounded {
         self.0.tail(Curve::Survival, parameters, x + 0.5)
     }
 
-    fn quantile(&self, parameters: &[f64], p: f64) -> Option<f64> {
-        Some((self.0.invert(parameters, p) - 0.5).ceil().max(self.support().domain.ends().0))
-    }
-
     /// By summation, or by Sheppard's correction where the values are too many to sum.
     fn moments(&self, parameters: &[f64]) -> (f64, f64) {
         let (mean, variance) = self.0.moments(parameters);
-        let [first, last] =
-            [1e-16, 1.0 - f64::EPSILON].map(|p| self.quantile(parameters, p).unwrap_or(f64::NAN));
+        let [first, last] = [1e-16, 1.0 - f64::EPSILON]
+            .map(|p| self.0.invert(parameters, p).round().max(self.support().domain.ends().0));
         if !(last - first < 1e5 && variance.is_finite()) {
             return (mean, variance + 1.0 / 12.0);
         }

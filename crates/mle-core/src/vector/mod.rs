@@ -42,6 +42,11 @@ impl Lanes {
     #[doc(hidden)]
     pub const FUSED: Self = Self { fused: true };
 
+    #[inline(always)]
+    pub(crate) fn is_fused(self) -> bool {
+        self.fused
+    }
+
     /// a · b + c, in one rounding where the processor has that instruction.
     #[inline(always)]
     pub fn mul_add(self, a: f64, b: f64, c: f64) -> f64 {

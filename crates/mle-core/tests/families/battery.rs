@@ -36,9 +36,12 @@ fn expectation(member: &Distribution, g: impl Fn(f64) -> f64) -> f64 {
     if member.family().support().whole {
         return (0..3000).map(|x| term(f64::from(x))).sum();
     }
-    let cuts: Vec<f64> = (-1500..=1500)
+    let mut cuts: Vec<f64> = (-1500..=1500)
         .map(|k| member.quantile(1.0 / (1.0 + (f64::from(-k) / 50.0).exp())))
         .collect();
+    // A density may have a corner at its first parameter.
+    cuts.extend(Some(member.values()[0]).filter(|corner| (cuts[0]..cuts[3000]).contains(corner)));
+    cuts.sort_by(f64::total_cmp);
     cuts.windows(2)
         .map(|cut| {
             (cut[1] - cut[0]) / 6.0

@@ -57,7 +57,7 @@ impl Terrain<'_> {
             });
             start[index] = if start[index] <= lower { lower + reach } else { upper - reach };
         }
-        self.narrowed(index, Some(Domain::Open(lower, upper))).climb(start, None)
+        self.narrowed(index, self.domains[index]).climb(start, None)
     }
 
     /// Whether the log-likelihood rises, by more than rounding, just above or just below a corner.

@@ -60,8 +60,12 @@ impl<'a> Newton<'a> {
         let saddle = quadratic
             .weakest()
             .filter(|(least, _)| *least < -1e-7 && quadratic.decrement < 1e-3 * least * least);
-        let mut damping =
-            if quadratic.is_peak() && quadratic.decrement < 1e-6 { 0.0 } else { self.damping };
+        let mut damping = if quadratic.is_peak() && quadratic.decrement < 1e-6 + 100.0 * here.noise
+        {
+            0.0
+        } else {
+            self.damping
+        };
 
         for tries in 0..MOST_TRIES {
             let mut scaled = quadratic.step(damping);
@@ -75,8 +79,11 @@ impl<'a> Newton<'a> {
             let step = scaled.component_mul(&quadratic.unit);
             let whole = damping == 0.0 && quadratic.is_peak();
             // Near the top the values are too alike to compare, and the gradient is the guide.
-            let slack =
-                if whole && promise < 1e-4 + here.noise { 8.0 * here.noise + 1e-9 } else { 0.0 };
+            let slack = if whole && promise < 1e-4 + 8.0 * here.noise {
+                8.0 * here.noise + 1e-9
+            } else {
+                0.0
+            };
             if slack == 0.0 && promise < here.noise {
                 return None;
             }

@@ -45,7 +45,7 @@ impl<'a> Terrain<'a> {
         Self { objective, domains, cornered, options, standard }
     }
 
-    /// The same ground with one parameter fixed, or confined to where it is smooth.
+    /// The same ground with one parameter fixed, or taken as smooth.
     pub(crate) fn narrowed(&self, index: usize, domain: Option<Domain>) -> Self {
         let mut narrowed = self.clone();
         narrowed.domains[index] = domain;

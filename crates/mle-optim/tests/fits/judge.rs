@@ -167,7 +167,7 @@ fn an_observer_can_cancel_the_climb() {
         stop.store(step.iteration == 2, Ordering::Relaxed);
     });
     let error =
-        Fitter::new(Weibull).start([0.1, 0.1]).options(options).fit(&rainfall()).unwrap_err();
+        Fitter::new(Weibull).start([0.1, 0.1]).options(options).fit(rainfall()).unwrap_err();
     assert_eq!(
         (error.to_string().as_str(), steps.load(Ordering::Relaxed)),
         ("the climb was cancelled", 3)

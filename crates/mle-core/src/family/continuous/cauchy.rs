@@ -2,7 +2,7 @@
 //!
 //!   ln f(x) = −ln(1 + z²) − ln σ − ln π,  where z = (x − μ) / σ.
 //!
-//! With both free the likelihood has one maximum, unless half the values are equal (Copas, 1975).
+//! With both free the likelihood has one maximum, unless half the values are equal.
 //! With σ fixed it may have one near each value, so there is a start at each.
 
 use std::f64::consts::PI;

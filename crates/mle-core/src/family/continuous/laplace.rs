@@ -10,7 +10,7 @@ use std::f64::consts::LN_2;
 
 use crate::Sample;
 use crate::family::kit::*;
-use crate::moments::weighted_sums;
+use crate::moments::parallel_sums;
 
 family! {
     /// Two exponential tails, back to back.
@@ -67,7 +67,7 @@ impl Family for Laplace {
 
     fn solve(&self, sample: &Sample) -> Option<Result<Solution>> {
         let location = median(sample)?;
-        let [n, distance] = crate::vectorize!(|_| weighted_sums(sample.values(), sample.weights(), #[inline(always)] |x| [1.0, (x - location).abs()]));
+        let [n, distance] = parallel_sums(sample.values(), sample.weights(), #[inline(always)] |_, x| [1.0, (x - location).abs()]);
         let scale = Some(distance / n).filter(|scale| scale.is_finite() && *scale > 0.0)?;
         let variance = scale * scale / n;
         Some(Ok(Solution::independent([(location, variance), (scale, variance)], Some(-n * ((2.0 * scale).ln() + 1.0)))))

@@ -2,10 +2,18 @@
 //!
 //!   ln f(x) = ln Γ(x + r) − ln Γ(r) − ln x! + r ln(r / (r + μ)) + x ln(μ / (r + μ))
 //!
-//! It is computed in saddle-point form, which holds for huge counts and for huge sizes. Unless the
-//! variance exceeds the mean, the likelihood rises toward the Poisson's as r → ∞, and has no maximum.
+//! It is computed in saddle-point form, which holds for huge counts and for huge sizes. At the maximum
+//! μ = mean(x), and with Nⱼ the number of counts above j,
+//!
+//!   Σ Nⱼ / (r + j) = n ln(1 + μ/r).
+//!
+//! That has one root if the variance exceeds the mean. Otherwise the likelihood rises toward the
+//! Poisson's as r → ∞, and has no maximum.
 
+use crate::Sample;
 use crate::family::kit::*;
+use crate::likelihood::parts::tally;
+use crate::support::extent;
 
 family! {
     /// Counts whose variance, `mean` + `mean`² / `size`, is above the Poisson's.
@@ -42,6 +50,28 @@ impl Family for NegativeBinomial {
     fn moments(&self, parameters: &[f64]) -> (f64, f64) {
         let [mean, size] = named(parameters);
         (mean, mean + mean * mean / size)
+    }
+
+    /// Newton's method in ln r on the equation above, where its sum is short and does not cancel.
+    fn solve(&self, sample: &Sample) -> Option<Result<Solution>> {
+        let (0.0.., most @ 1.0..=500.0, true) = extent(sample.values(), sample.weights()) else { return None };
+        let mut above = tally(sample.values(), sample.weights(), 0.0, most as usize + 1);
+        let n = above.iter_mut().rev().fold(0.0, |sum, count| sum + std::mem::replace(count, sum));
+        let total = |term: &dyn Fn(f64) -> f64| above.iter().zip(0..).map(|(count, j)| count * term(f64::from(j))).sum::<f64>();
+        let mean = total(&|_| 1.0) / n;
+        let mut size = mean * mean / (total(&|j| 2.0 * j) / n - mean * mean);
+        for _ in 0..30 {
+            let score = total(&|j| 1.0 / (size + j)) - n * (mean / size).ln_1p();
+            let information = total(&|j| (size + j).square().recip()) - n * mean / (size * (size + mean));
+            let step = (size > 0.0 && size < 100.0 * mean.sqrt() && information > 0.0).then(|| score / (size * information))?;
+            size *= step.clamp(-1.0, 1.0).exp();
+            if step.abs() < 1e-10 {
+                let log_likelihood = total(&|j| ((size + j) / (size + mean) * mean / (j + 1.0)).ln()) - n * size * (mean / size).ln_1p();
+                let variances = [(mean, self.moments(&[mean, size]).1 / n), (size, 1.0 / information)];
+                return Some(Ok(Solution::independent(variances, Some(log_likelihood))));
+            }
+        }
+        None
     }
 
     fn explain(&self, parameters: &[f64], sample: &Sketch) -> Option<Error> {
