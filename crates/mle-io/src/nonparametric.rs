@@ -126,18 +126,26 @@ fn cdf_figure(empirical: &Empirical, column: &str) -> Figure {
         EmpiricalMethod::Turnbull => ("Turnbull's CDF", false),
     };
     let height = |cdf: f64| if is_survival { 1.0 - cdf } else { cdf };
+    let (first, end) =
+        (empirical.steps().next().map_or(0.0, |step| step.value), empirical.last_seen());
+    // Lifetimes are drawn from 0, unless that would squeeze them into a corner.
+    let start = if is_survival && first < end / 2.0 { first.min(0.0) } else { first };
     // Where the data place a step only within an interval, the line slopes across it.
     let (mut corners, mut before) = (Vec::new(), (0.0, 0.0, 0.0));
+    corners.extend((start < first).then_some((start, before)));
     let last = empirical.steps().len().saturating_sub(1);
     for (index, step) in empirical.steps().enumerate() {
         if step.cdf - before.0 < LEAST_RISE && index != 0 && index != last {
             continue;
         }
         let (low, high) = step.interval(0.95).unwrap_or((step.cdf, step.cdf));
-        corners.extend([(step.start, before), (step.value, (step.cdf, low, high))]);
+        // A band merges corners that share a pixel, so a step gets a pixel's width.
+        let previous = corners.last().map_or(f64::NEG_INFINITY, |corner| corner.0);
+        let foot = step.start.min(step.value - (end - start) / 500.0).max(previous);
+        corners.extend([(foot, before), (step.value, (step.cdf, low, high))]);
         before = (step.cdf, low, high);
     }
-    corners.push((empirical.last_seen(), before));
+    corners.push((end, before));
 
     let mut panel = Panel::new("").axes(column, if is_survival { "survival" } else { "CDF" });
     let mut subtitle = format!("n = {}", Number(empirical.n()));

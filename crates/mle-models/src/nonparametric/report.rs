@@ -5,7 +5,7 @@ use std::fmt;
 use mle_core::text::Number;
 use mle_optim::aligned;
 
-use super::{Empirical, EmpiricalMethod, Histogram, KernelDensity};
+use super::{Empirical, EmpiricalMethod, Histogram, KernelDensity, Step};
 use crate::metrics::shown_count;
 
 /// A CDF with more steps than this is shown by its quantiles.
@@ -24,6 +24,15 @@ fn digits_at(x: f64, scale: f64, digits: f64) -> usize {
 /// An edge, without the last digits that arithmetic leaves in it.
 fn edge(x: f64, width: f64) -> String {
     Number(format!("{x:.*e}", digits_at(x, width, 4.0)).parse().unwrap_or(x)).to_string()
+}
+
+/// Where a step lies.
+fn place(Step { start, value, .. }: Step) -> String {
+    match start {
+        f64::NEG_INFINITY => format!("up to {}", Number(value)),
+        _ if start < value => format!("{} to {}", Number(start), Number(value)),
+        _ => Number(value).to_string(),
+    }
 }
 
 fn quantile_table(cell: impl Fn(f64) -> String) -> String {
@@ -55,23 +64,26 @@ impl fmt::Display for Empirical {
             EmpiricalMethod::Turnbull => (" (Turnbull)", false),
         };
         writeln!(f, "empirical CDF{name}, n = {}\n", shown_count(self.n()))?;
+        let quantile = |p: f64| {
+            let step = self.quantile(p).and_then(|x| self.steps().find(|step| step.value == x));
+            step.map_or("not reached".into(), place)
+        };
         if self.steps().len() > MOST_STEPS {
-            let cell = |p| self.quantile(p).map_or("not reached".into(), |x| Number(x).to_string());
-            write!(f, "{}\nThe CDF has {} steps.", quantile_table(cell), self.steps().len())?;
+            write!(f, "{}\nThe CDF has {} steps.", quantile_table(quantile), self.steps().len())?;
         } else {
             let rows = self.steps().map(|step| {
-                let (start, value) = (Number(step.start), Number(step.value));
-                let at = if start.0 < value.0 {
-                    format!("{start} to {value}")
-                } else {
-                    value.to_string()
-                };
                 let error = step.std_error.map_or("none".into(), rounded);
-                vec![at, rounded(step.mass), rounded(step.cdf), rounded(1.0 - step.cdf), error]
+                vec![
+                    place(step),
+                    rounded(step.mass),
+                    rounded(step.cdf),
+                    rounded(1.0 - step.cdf),
+                    error,
+                ]
             });
             let header =
                 &["value", "mass", "CDF", "survival", "std error"][..4 + usize::from(errors)];
-            let median = self.quantile(0.5).map_or("not reached".into(), |x| Number(x).to_string());
+            let median = quantile(0.5);
             write!(f, "{}\nThe median is {median}.", aligned(header, &rows.collect::<Vec<_>>()))?;
         }
         if self.unplaced_mass() > 0.0 {
