@@ -13,6 +13,8 @@ use super::{Label, NaiveBayes, Statistics};
 
 /// The squares of smaller differences than this lose digits to underflow.
 const SMALLEST_SCALE: f64 = 1e-140;
+/// Rows of a table that are turned into probabilities together.
+const PIECE_ROWS: usize = 128;
 
 impl NaiveBayes {
     /// The classifier that some statistics give.
@@ -69,7 +71,7 @@ impl Estimation<'_> {
             (_, Some(mut levels)) if levels.len() == 1 => {
                 (Conditional::Constant { value: levels.swap_remove(0) }, Some(0.0))
             }
-            (Sums::Table(table), levels) => self.table(&table, &counts, levels)?,
+            (Sums::Table(table), levels) => self.table(table, &counts, levels)?,
             (Sums::Family(estimators), _) => self.family(estimators)?,
             (Sums::Gaussian(moments), _) => match self.constant(&moments)? {
                 Some(constant) => constant,
@@ -79,7 +81,12 @@ impl Estimation<'_> {
         Ok(Feature { name: self.name, counts, log_likelihood, conditional })
     }
 
-    fn table(&self, table: &[f64], totals: &[f64], levels: Option<Vec<String>>) -> Result<Fitted> {
+    fn table(
+        &self,
+        mut table: Vec<f64>,
+        totals: &[f64],
+        levels: Option<Vec<String>>,
+    ) -> Result<Fitted> {
         let (alpha, classes) = (self.options.smoothing, totals.len());
         let added = alpha * (table.len() / classes) as f64;
         if let Some(class) = totals.iter().position(|total| total + added == 0.0) {
@@ -89,21 +96,23 @@ impl Estimation<'_> {
             return Err(self.out_of_range("large"));
         }
         // Repeating the denominators lets the division run along the table, and vectorise.
-        let denominators = totals.iter().map(|total| total + added).collect::<Vec<_>>().repeat(8);
-        let mut probabilities = vec![0.0; table.len()];
-        let log_likelihood = vectorize!(|lanes| {
-            let pieces = probabilities.chunks_mut(8 * classes).zip(table.chunks(8 * classes));
-            for (probabilities, counts) in pieces {
-                for ((p, count), total) in probabilities.iter_mut().zip(counts).zip(&denominators) {
+        let denominators = totals.iter().map(|total| total + added).collect::<Vec<_>>();
+        let denominators = denominators.repeat(PIECE_ROWS.min(table.len() / classes));
+        let (mut shares, mut log_likelihood) = (denominators.clone(), 0.0);
+        vectorize!(|lanes| {
+            for counts in table.chunks_mut(shares.len()) {
+                for ((p, count), total) in shares.iter_mut().zip(&*counts).zip(&denominators) {
                     *p = (count + alpha) / total;
                 }
+                log_likelihood += sums(
+                    [counts, &shares],
+                    #[inline(always)]
+                    |[count, p]| [if count > 0.0 { count * lanes.ln(p) } else { 0.0 }],
+                )[0];
+                counts.copy_from_slice(&shares[..counts.len()]);
             }
-            sums(
-                [table, &probabilities],
-                #[inline(always)]
-                |[count, p]| [if count > 0.0 { count * lanes.ln(p) } else { 0.0 }],
-            )[0]
         });
+        let probabilities = table;
         let conditional = match levels {
             Some(levels) => Conditional::Categorical { levels, probabilities },
             None => Conditional::Multinomial { probabilities },

@@ -91,6 +91,8 @@ pub(super) struct Scorer<'a> {
     pub(super) rows: usize,
     pub(super) ln_priors: &'a [f64],
     pub(super) terms: Vec<(&'a str, Term<'a>)>,
+    /// The values, means and constants of the terms that are Gaussian.
+    gaussians: Vec<[&'a [f64]; 3]>,
     /// Rows that are scored together, and rows that are worth a thread.
     pub(super) block_rows: usize,
     pub(super) chunk_rows: usize,
@@ -122,10 +124,15 @@ impl<'a> Scorer<'a> {
             })?;
             terms.extend(term.map(|term| (feature.name.as_str(), term)));
         }
+        let gaussian = |(_, term): &(_, Term<'a>)| match *term {
+            Term::Gaussian { values, means, constants, .. } => Some([values, means, constants]),
+            _ => None,
+        };
+        let gaussians = terms.iter().filter_map(gaussian).collect();
         let chunk_rows = (CHUNK_TERMS / (features.cells_per_row() * classes)).max(1);
         let block_rows = (BLOCK_SCORES / classes).next_multiple_of(8 * WIDTH);
         let chunk_rows = chunk_rows.next_multiple_of(block_rows);
-        Ok(Self { rows, ln_priors: &logarithms.priors, terms, block_rows, chunk_rows })
+        Ok(Self { rows, ln_priors: &logarithms.priors, terms, gaussians, block_rows, chunk_rows })
     }
 
     /// Scores a block. Each row's scores share an unknown constant, and are all −∞ if the row is
@@ -158,8 +165,13 @@ impl<'a> Scorer<'a> {
                     }
                 }
             }
-            for (_, term) in &self.terms {
-                term.add_gaussian(lanes, block.clone(), columns);
+            // Four columns at once share each load and store, and are fetched side by side.
+            let (fours, others) = self.gaussians.as_chunks::<4>();
+            for four in fours {
+                add_gaussians(lanes, *four, block.clone(), columns);
+            }
+            for &one in others {
+                add_gaussians(lanes, [one], block.clone(), columns);
             }
         });
         for (_, term) in &self.terms {
@@ -271,18 +283,29 @@ impl<'a> Term<'a> {
         }
         Ok(())
     }
+}
 
-    /// Adds a Gaussian's log-densities to each class's column.
-    #[inline(always)]
-    fn add_gaussian(&self, lanes: Lanes, rows: Range<usize>, columns: &mut [f64]) {
-        let Self::Gaussian { values, means, constants, .. } = self else { return };
-        let classes = means.iter().zip(constants.as_chunks().0);
-        for (column, (mean, &[slope, height])) in columns.chunks_exact_mut(rows.len()).zip(classes)
-        {
-            for (score, x) in column.iter_mut().zip(&values[rows.clone()]) {
-                let z = (x - mean) * slope;
-                *score += if x.is_nan() { 0.0 } else { lanes.mul_add(-z, z, height) };
+/// Adds the log-densities of N Gaussian features to each class's column.
+#[inline(always)]
+fn add_gaussians<const N: usize>(
+    lanes: Lanes,
+    features: [[&[f64]; 3]; N],
+    rows: Range<usize>,
+    columns: &mut [f64],
+) {
+    for (class, column) in columns.chunks_exact_mut(rows.len()).enumerate() {
+        let mut terms = [(&[][..], 0.0, 0.0, 0.0); N];
+        for (term, [values, means, constants]) in terms.iter_mut().zip(features) {
+            let values = &values[rows.start..][..column.len()];
+            *term = (values, means[class], constants[2 * class], constants[2 * class + 1]);
+        }
+        for row in 0..column.len() {
+            let mut score = column[row];
+            for &(values, mean, slope, height) in &terms {
+                let z = (values[row] - mean) * slope;
+                score += if z.is_nan() { 0.0 } else { lanes.mul_add(-z, z, height) };
             }
+            column[row] = score;
         }
     }
 }

@@ -79,7 +79,7 @@ impl Tally {
         let parameters = parameter_count(features, rows.classes)?;
         // Each chunk clears and merges a whole model, so it must have far more cells than that.
         let cells = rows.codes.len().saturating_mul(features.cells_per_row());
-        let pieces = 1 << (cells / CHUNK_CELLS.max(8 * parameters)).max(1).ilog2();
+        let pieces = 1 << (cells / CHUNK_CELLS.max(16 * parameters)).max(1).ilog2();
         chunks::reduce(
             rows.codes.len(),
             rows.codes.len().div_ceil(pieces),
