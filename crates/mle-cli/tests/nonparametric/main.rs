@@ -21,10 +21,14 @@ fn json_holds_each_estimate() {
     assert_eq!(histogram["bins"][0], first);
 
     // One of 8 fails at 6 weeks, two of 6 at 7, one of 4 at 10, and one of 3 at 13.
-    let survival = fit("empirical", &["--event", "relapsed", "--quantile", "0.5,0.9", "--json"]).json();
+    let survival =
+        fit("empirical", &["--event", "relapsed", "--quantile", "0.5,0.9", "--json"]).json();
     assert_eq!(survival["steps"]["value"], json!([6.0, 7.0, 10.0, 13.0]));
     assert!((survival["unplaced_mass"].as_f64().unwrap() - 7.0 / 24.0).abs() < 1e-15);
-    assert_eq!(survival["quantiles"], json!([{ "p": 0.5, "estimate": 10.0 }, { "p": 0.9, "estimate": null }]));
+    assert_eq!(
+        survival["quantiles"],
+        json!([{ "p": 0.5, "estimate": 10.0 }, { "p": 0.9, "estimate": null }])
+    );
 
     assert_eq!(fit("Kernel", &["--bandwidth", "2", "--json"]).json()["bandwidth"], 2.0);
 }
@@ -61,5 +65,6 @@ fn flags_that_do_not_apply_are_refused() {
     fit("histogram", &["--fix", "shape=1"]).assert_says(2, &["`--fix` does not apply"]);
     fit("histogram", &["--event", "relapsed"]).assert_says(2, &["--family empirical"]);
     fit("kernal", &[]).assert_says(2, &["`kernel`"]);
-    mle(&["fit", "-", "--family", "kernel"], "3\n3\n").assert_says(1, &["every value", "--bandwidth"]);
+    mle(&["fit", "-", "--family", "kernel"], "3\n3\n")
+        .assert_says(1, &["every value", "--bandwidth"]);
 }
