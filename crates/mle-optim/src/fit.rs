@@ -106,6 +106,12 @@ impl Fitted for Fit<'_> {
     }
 
     fn surface(&self) -> Result<Surface<'_>> {
+        if let Some(procedure) = &self.fitter.procedure
+            && let Some(own) =
+                procedure.surface(self.fitter.settings(), &self.summary, &self.sample)
+        {
+            return own;
+        }
         let objective = WithScores { likelihood: self.fitter.likelihood(&self.sample)?, fit: self };
         Surface::around(&self.summary, Box::new(objective), self.distribution.family().parameters())
     }

@@ -11,7 +11,7 @@ use mle_core::{
 use crate::climb::failure::Failure;
 use crate::climb::summarize;
 use crate::climb::terrain::Fall;
-use crate::{Convergence, Evidence, Fit, Maximum, Options, Problem};
+use crate::{Convergence, Evidence, Fit, Maximum, Options, Problem, Procedure, Settings};
 
 /// `Family::fit`, for every family that needs nothing to be made.
 pub trait Fittable: Family + Default {
@@ -43,6 +43,7 @@ pub struct Fitter {
     starts: Vec<Vec<f64>>,
     options: Options,
     penalties: Vec<(String, Arc<Program>)>,
+    pub(crate) procedure: Option<Arc<dyn Procedure>>,
     /// The first wrong setting, which `fit` reports.
     fault: Option<Error>,
 }
@@ -56,6 +57,7 @@ impl Fitter {
             starts: Vec::new(),
             options: Options::new(),
             penalties: Vec::new(),
+            procedure: None,
             fault: None,
         }
     }
@@ -98,6 +100,16 @@ impl Fitter {
         self
     }
 
+    /// Hands the search for the maximum to a procedure that knows the family.
+    pub fn by(self, procedure: impl Procedure + 'static) -> Self {
+        Self { procedure: Some(Arc::new(procedure)), ..self }
+    }
+
+    pub(crate) fn settings(&self) -> Settings<'_> {
+        let Self { family, fixed, starts, options, .. } = self;
+        Settings { family, fixed, starts, options }
+    }
+
     /// The family that it fits.
     pub fn family(&self) -> &AnyFamily {
         &self.family
@@ -115,6 +127,11 @@ impl Fitter {
 
     fn into_fit(self, sample: Sample<'_>) -> Result<Fit<'_>> {
         self.check()?;
+        if let Some(procedure) = &self.procedure {
+            let (summary, trace) = procedure.maximize(self.settings(), &sample)?;
+            let distribution = Distribution::new(&self.family, summary.estimates())?;
+            return Ok(Fit { distribution, summary, trace, fitter: self, sample });
+        }
         let may_skip = self.penalties.is_empty() && !self.options.asks_for_a_climb();
         let (mut top, n) = match may_skip
             .then(|| self.family.shortcut(&sample, &self.fixed))
@@ -150,6 +167,9 @@ impl Fitter {
 
     fn check(&self) -> Result<()> {
         self.fault.clone().map_or(Ok(()), Err)?;
+        if self.procedure.is_some() && !self.penalties.is_empty() {
+            return Err(Error::invalid_argument("a fit with a search of its own takes no prior"));
+        }
         let parameters = || {
             self.family.parameters().iter().zip(self.fixed.iter().chain(std::iter::repeat(&None)))
         };

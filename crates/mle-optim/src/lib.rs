@@ -23,6 +23,7 @@ mod fitter;
 mod inference;
 mod model;
 mod options;
+mod procedure;
 mod summary;
 
 pub use climb::{Maximum, Problem};
@@ -32,6 +33,7 @@ pub use fitter::{Fittable, Fitter};
 pub use inference::{Fitted, Interval, Surface, Test};
 pub use model::Model;
 pub use options::{Method, Options, Step};
+pub use procedure::{Procedure, Settings};
 pub use summary::{Convergence, Estimate, Evidence, IntervalKind, Intervals, Summary, aligned};
 
 /// The families, and all else that most programs use.

@@ -1,0 +1,237 @@
+//! The exact gradient and Hessian of a normal mixture, by Louis's identity.
+//!
+//! If a row were known to come from component k, its log-likelihood would have score sₖ and Hessian Hₖ.
+//! With responsibilities rₖ, its score is g = Σ rₖ sₖ, and its Hessian is
+//!
+//!   Σ rₖ Hₖ + Σ rₖ sₖ sₖᵀ − g gᵀ.
+//!
+//! With P = Σ⁻¹ and u = P (x − μ), the score is 1/w for the weight, u for the mean, and
+//! c (uₐ u_b − Pₐ_b) for a covariance, where c is ½ on the diagonal and otherwise 1. Summed over the
+//! rows, g and Σ rₖ Hₖ need only the moments that EM uses.
+//!
+//! Reference: Louis (1982), Journal of the Royal Statistical Society B 44(2).
+
+use mle_core::{Evaluation, Objective, Order, chunks, vectorize};
+use nalgebra::DMatrix;
+
+use super::pass::{Moments, Wanted};
+use super::{Component, Gaussian};
+use crate::block::{Block, Gram};
+
+/// A component's terms are its weight, its means, and the covariances of `pairs`, in that order.
+pub(super) struct Scoring {
+    /// The covariances that are not always 0.
+    pairs: Vec<(usize, usize)>,
+    /// Each component's weight and precision, and where each of its terms is among the parameters.
+    components: Vec<(f64, DMatrix<f64>, Vec<usize>)>,
+    parameters: usize,
+}
+
+/// Σ rₖ sₖ sₖᵀ for each component, and Σ g gᵀ.
+pub(super) struct Scores {
+    complete: Vec<Gram>,
+    observed: Gram,
+}
+
+impl Scores {
+    pub(super) fn merged(self, other: Self) -> Self {
+        let complete = self.complete.into_iter().zip(other.complete).map(|(a, b)| a.merged(b));
+        Self { complete: complete.collect(), observed: self.observed.merged(other.observed) }
+    }
+}
+
+/// The scores of a block of rows.
+pub(super) struct Scorer<'a> {
+    scoring: &'a Scoring,
+    pull: Block,
+    complete: Block,
+    /// g, times the row's frequency.
+    observed: Block,
+    pub(super) sums: Scores,
+}
+
+fn half_on_diagonal((a, b): (usize, usize)) -> f64 {
+    if a == b { 0.5 } else { 1.0 }
+}
+
+impl Scoring {
+    fn new(gaussian: &Gaussian, components: &[Component]) -> Self {
+        let layout = &gaussian.layout;
+        let pairs =
+            gaussian.pairs.iter().copied().filter(|(a, b)| a == b || !gaussian.is_diagonal());
+        let component = |((weight, ellipsoid), (first, rest)): (&Component, (_, Vec<_>))| {
+            (*weight, ellipsoid.precision(), [first].into_iter().chain(rest).flatten().collect())
+        };
+        let components =
+            components.iter().zip(layout.mixture().split(&layout.places)).map(component);
+        Self {
+            pairs: pairs.collect(),
+            components: components.collect(),
+            parameters: layout.parameters.len(),
+        }
+    }
+
+    /// The most columns that a block of scores has.
+    pub(super) fn width(&self) -> usize {
+        self.parameters.max(self.components[0].2.len())
+    }
+
+    pub(super) fn scorer(&self, rows: usize) -> Scorer<'_> {
+        let (size, terms) = (self.components[0].1.nrows(), self.components[0].2.len());
+        let complete = self.components.iter().map(|_| Gram::new(terms)).collect();
+        Scorer {
+            scoring: self,
+            pull: Block::new(rows, size),
+            complete: Block::new(rows, terms),
+            observed: Block::new(rows, self.parameters),
+            sums: Scores { complete, observed: Gram::new(self.parameters) },
+        }
+    }
+
+    /// Adds Σ r s of one component to the gradient and, if there is a Hessian, Σ r H to that.
+    fn add_complete(&self, k: usize, own: &Moments, to: &mut Evaluation) {
+        let ((weight, p, places), n) = (&self.components[k], own.count);
+        let (size, m, u) = (p.nrows(), p * &own.first, p * &own.second * p);
+        let (means, spreads) = places[1..].split_at(size);
+        let spreads = || self.pairs.iter().copied().zip(spreads.iter().copied());
+        to.gradient[places[0]] += n / weight;
+        means.iter().zip(&m).for_each(|(&at, m)| to.gradient[at] += m);
+        spreads()
+            .for_each(|(ab, at)| to.gradient[at] += half_on_diagonal(ab) * (u[ab] - n * p[ab]));
+        if to.hessian.is_empty() {
+            return;
+        }
+        to.hessian[(places[0], places[0])] -= n / (weight * weight);
+        for (i, &mean) in means.iter().enumerate() {
+            means.iter().enumerate().for_each(|(j, &at)| to.hessian[(at, mean)] -= n * p[(i, j)]);
+            for ((a, b), at) in spreads() {
+                let cross = half_on_diagonal((a, b)) * (p[(i, a)] * m[b] + p[(i, b)] * m[a]);
+                to.hessian[(at, mean)] -= cross;
+                to.hessian[(mean, at)] -= cross;
+            }
+        }
+        for ((a, b), left) in spreads() {
+            for ((c, d), right) in spreads() {
+                let term = |ac, bd| n * p[ac] * p[bd] - p[ac] * u[bd] - u[ac] * p[bd];
+                let factor = half_on_diagonal((a, b)) * half_on_diagonal((c, d));
+                to.hessian[(right, left)] += factor * (term((c, a), (d, b)) + term((d, a), (c, b)));
+            }
+        }
+    }
+}
+
+impl Scorer<'_> {
+    /// `counts` are the component's responsibilities times the frequencies.
+    pub(super) fn add_component(&mut self, k: usize, centred: &Block, counts: &[f64]) {
+        let (weight, precision, places) = &self.scoring.components[k];
+        let Self { scoring, pull, complete, observed, .. } = self;
+        pull.set_product(centred, precision.as_slice());
+        complete.set_rows(centred.rows());
+        observed.set_rows(centred.rows());
+        complete.column_mut(0).fill(weight.recip());
+        (0..pull.columns())
+            .for_each(|j| complete.column_mut(1 + j).copy_from_slice(pull.column(j)));
+        vectorize!(|lanes| {
+            for (term, &(a, b)) in (1 + pull.columns()..).zip(&scoring.pairs) {
+                let (factor, expected) = (half_on_diagonal((a, b)), precision[(a, b)]);
+                for ((score, a), b) in
+                    complete.column_mut(term).iter_mut().zip(pull.column(a)).zip(pull.column(b))
+                {
+                    *score = factor * lanes.mul_add(*a, *b, -expected);
+                }
+            }
+            for (term, &place) in places.iter().enumerate() {
+                for ((sum, score), count) in
+                    observed.column_mut(place).iter_mut().zip(complete.column(term)).zip(counts)
+                {
+                    *sum = lanes.mul_add(*score, *count, *sum);
+                }
+            }
+        });
+        self.sums.complete[k].add(complete, Some(counts));
+    }
+
+    pub(super) fn end_block(&mut self, weights: Option<&[f64]>) {
+        let once: Option<Vec<f64>> =
+            weights.map(|weights| weights.iter().map(|w| w.recip()).collect());
+        self.sums.observed.add(&self.observed, once.as_deref());
+        self.observed.columns_mut().for_each(|column| column.fill(0.0));
+    }
+}
+
+impl Gaussian<'_> {
+    /// The places of the standard deviations, whose squares the formulas are written in.
+    fn std_devs(&self) -> impl Iterator<Item = usize> {
+        let parameters = if self.has_std_dev() { &self.layout.parameters[..] } else { &[] };
+        (0..parameters.len()).filter(|&at| parameters[at].domain == mle_core::Domain::POSITIVE)
+    }
+
+    fn in_std_devs(&self, values: &[f64], matrix: &mut DMatrix<f64>) {
+        for at in self.std_devs() {
+            matrix.row_mut(at).scale_mut(2.0 * values[at]);
+            matrix.column_mut(at).scale_mut(2.0 * values[at]);
+        }
+    }
+}
+
+impl Objective for Gaussian<'_> {
+    fn evaluate(&self, values: &[f64], order: Order) -> Evaluation {
+        let mut at = Evaluation::zero(values.len(), order);
+        let Ok(components) = self.components(&self.layout.reported(values)) else {
+            return Evaluation { value: f64::NAN, ..at };
+        };
+        let scoring = (order > Order::Value).then(|| Scoring::new(self, &components));
+        let sums = self.pass(
+            &components,
+            match &scoring {
+                None => Wanted::Value,
+                Some(scoring) if order == Order::Hessian => Wanted::Scores(scoring),
+                Some(_) => Wanted::Moments,
+            },
+        );
+        let terms = self.sample.len() * self.size();
+        (at.value, at.noise) = (sums.value, f64::EPSILON * (sums.magnitude + terms as f64));
+        let Some(scoring) = scoring else { return at };
+
+        sums.moments.iter().enumerate().for_each(|(k, own)| scoring.add_complete(k, own, &mut at));
+        if let Some(scores) = sums.scores {
+            for ((.., places), gram) in scoring.components.iter().zip(&scores.complete) {
+                for (j, &right) in places.iter().enumerate() {
+                    places
+                        .iter()
+                        .enumerate()
+                        .for_each(|(i, &left)| at.hessian[(left, right)] += gram.get(i, j));
+                }
+            }
+            at.hessian -= scores.observed.matrix();
+            self.in_std_devs(values, &mut at.hessian);
+            self.std_devs()
+                .for_each(|place| at.hessian[(place, place)] += 2.0 * at.gradient[place]);
+        }
+        self.std_devs().for_each(|place| at.gradient[place] *= 2.0 * values[place]);
+        at
+    }
+
+    fn subsample(&self) -> Option<Box<dyn Objective + '_>> {
+        let rows = self.sample.len();
+        let wanted = (rows / 16).clamp(2048, 65_536).max(50 * self.layout.parameters.len());
+        let few = (rows >= 4 * wanted).then(|| Vec::from_iter(chunks::spread(rows, wanted)))?;
+        let few = self.sample.select(&few);
+        let scale = self.sample.count().ok()? / few.count().ok()?;
+        let weights: Vec<f64> = (0..wanted).map(|row| scale * few.weight(row)).collect();
+        Some(Box::new(Gaussian::unchecked(self.layout.clone(), few.weighted(weights))))
+    }
+
+    fn hessian_is_costly(&self) -> bool {
+        true
+    }
+
+    fn score_products(&self, values: &[f64]) -> Option<DMatrix<f64>> {
+        let components = self.components(&self.layout.reported(values)).ok()?;
+        let scoring = Scoring::new(self, &components);
+        let mut products =
+            self.pass(&components, Wanted::Scores(&scoring)).scores?.observed.matrix();
+        self.in_std_devs(values, &mut products);
+        Some(products)
+    }
+}

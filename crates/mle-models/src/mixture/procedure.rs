@@ -1,0 +1,293 @@
+//! From a sample to a mixture's verified maximum: the search on a digest, and the climb on all rows.
+
+use mle_core::text::Number;
+use mle_core::{Error, ErrorKind, Result, Sample, chunks};
+use mle_optim::{
+    Convergence, Evidence, Maximum, Options, Procedure, Settings, Step, Summary, Surface,
+};
+use nalgebra::DMatrix;
+
+use super::Covariance;
+use super::digest::Digest;
+use super::em::{Em, FEWER, Run, ranked};
+use super::gaussian::{self, Gaussian};
+use super::general::General;
+use super::layout::{Layout, MOST_PARAMETERS};
+use super::search::Search;
+
+/// The runs that Newton's method finishes together.
+const LEADERS: usize = 6;
+/// The steps of EM that lead a given start into its own basin.
+const FIRST_STEPS: usize = 20;
+/// With more parameters than this, a Hessian costs as much as many steps of EM.
+const MANY_PARAMETERS: usize = 150;
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Plan {
+    pub(super) covariance: Covariance,
+    pub(super) steps: Option<usize>,
+}
+
+impl Procedure for Plan {
+    fn maximize(&self, settings: Settings, sample: &Sample) -> Result<(Summary, Vec<Step>)> {
+        let layout = Layout::new(settings, self.covariance)?;
+        self.check(&layout, sample)?;
+        let task = Task {
+            layout: &layout,
+            sample,
+            full: em_on(&layout, sample.view())?,
+            options: settings.options,
+        };
+        let given =
+            settings.starts.iter().map(|start| layout.admit(start)).collect::<Result<Vec<_>>>()?;
+        let found = match self.steps {
+            Some(steps) => task.by_steps(given, steps),
+            None if layout.free_parameters() == 0 => {
+                task.climb(&[layout.constrained(vec![1.0; layout.fixed.len()])])
+            }
+            None if given.is_empty() => task.by_search(),
+            None => task.by_starts(given),
+        };
+        let mut top = found.map_err(|error| explained(error, layout.components()))?;
+        let trace = std::mem::take(&mut top.trace);
+        let mut summary = layout.summary(sample.count()?, top);
+        summary.notes.extend(slight_components(&layout, &summary));
+        Ok((summary, trace))
+    }
+
+    fn surface<'a>(
+        &self,
+        settings: Settings,
+        summary: &Summary,
+        sample: &'a Sample,
+    ) -> Option<Result<Surface<'a>>> {
+        let layout = Layout::new(settings, self.covariance)
+            .ok()
+            .filter(|layout| is_gaussian(layout, sample))?;
+        let objective = Gaussian::unchecked(layout.clone(), sample.view());
+        Some(layout.surface(summary, Box::new(objective)))
+    }
+}
+
+impl Plan {
+    fn check(&self, layout: &Layout, sample: &Sample) -> Result<()> {
+        let refusal =
+            |cause: String, remedy| Err(Error::invalid_argument(cause).with_remedy(remedy));
+        match layout.free_parameters() {
+            free if free > MOST_PARAMETERS && self.steps.is_none() => refusal(
+                format!(
+                    "a mixture has at most {MOST_PARAMETERS} free parameters, and this has {free}"
+                ),
+                "use fewer components or columns, or a tied or diagonal covariance",
+            ),
+            _ if self.covariance == Covariance::Tied && !sample.is_complete() => refusal(
+                "a tied covariance takes no censored or truncated data".to_owned(),
+                "let each component have its own spread",
+            ),
+            _ if self.steps.is_some() && sample.is_truncated() => refusal(
+                "EM alone cannot fit truncated data".to_owned(),
+                "leave the number of steps open",
+            ),
+            _ => Ok(()),
+        }
+    }
+}
+
+fn is_gaussian(layout: &Layout, sample: &Sample) -> bool {
+    gaussian::is_normal(layout.mixture().inner()) && sample.is_complete()
+}
+
+/// Checks the sample, too.
+fn em_on<'a>(layout: &'a Layout, sample: Sample<'a>) -> Result<Box<dyn Em + 'a>> {
+    Ok(match is_gaussian(layout, &sample) {
+        true => Box::new(Gaussian::new(layout.clone(), sample)?),
+        false => Box::new(General::new(layout, sample)?),
+    })
+}
+
+struct Task<'a> {
+    layout: &'a Layout,
+    sample: &'a Sample<'a>,
+    full: Box<dyn Em + 'a>,
+    options: &'a Options,
+}
+
+impl Task<'_> {
+    /// How many rows stand for a large sample.
+    fn few_rows(&self) -> usize {
+        let least = if is_gaussian(self.layout, self.sample) { 2048 } else { 1024 };
+        least.max(40 * self.layout.components() * (self.sample.columns().len() + 1))
+    }
+
+    fn is_costly(&self) -> bool {
+        self.layout.free_parameters() > MANY_PARAMETERS
+    }
+
+    fn climb(&self, starts: &[Vec<f64>]) -> Result<Maximum> {
+        self.layout.climb(self.full.objective(), starts, self.options)
+    }
+
+    fn by_steps(&self, mut starts: Vec<Vec<f64>>, steps: usize) -> Result<Maximum> {
+        let mut tried = starts.len();
+        if starts.is_empty() {
+            let digest = Digest::of(self.sample, self.few_rows()).sample;
+            let em = em_on(self.layout, digest.view())?;
+            let mut search = Search::new(&*em, self.layout, &digest, self.options)?;
+            starts.push(
+                search
+                    .next_leaders(LEADERS)
+                    .into_iter()
+                    .next()
+                    .ok_or_else(|| search.failure())?
+                    .values,
+            );
+            tried = search.tried;
+        }
+        let run = |start| {
+            let values = Run::new(start).advanced(&*self.full, steps, None, self.options)?.values;
+            Ok(Run { height: self.full.height(&values), values })
+        };
+        let best = ranked(survivors(starts.into_iter().map(run).collect())?).swap_remove(0);
+        let evidence = Evidence::Unverified;
+        Ok(Maximum {
+            values: self.layout.ordered(&best.values),
+            value: best.height,
+            covariance: DMatrix::default(),
+            convergence: Convergence {
+                evidence,
+                iterations: steps,
+                starts: tried,
+                ..Default::default()
+            },
+            trace: Vec::new(),
+        })
+    }
+
+    fn by_starts(&self, starts: Vec<Vec<f64>>) -> Result<Maximum> {
+        let settle = |em: &dyn Em, count: f64, start: &Vec<f64>| {
+            let run =
+                Run::new(start.clone()).advanced(em, FIRST_STEPS, Some(1e-3 * count), self.options);
+            run.map(|run| run.values)
+        };
+        let rows: Vec<usize> = chunks::spread(self.sample.len(), 4 * self.few_rows()).collect();
+        let few = (rows.len() < self.sample.len()).then(|| self.sample.select(&rows));
+        let count = self.sample.count()?;
+        // A subsample may lack the rows of a small component, so only all rows can fail a start.
+        let on_few = |start| {
+            let few = few.as_ref()?;
+            settle(&*em_on(self.layout, few.view()).ok()?, few.count().ok()?, start).ok()
+        };
+        let settled = starts
+            .iter()
+            .map(|start| on_few(start).map_or_else(|| settle(&*self.full, count, start), Ok));
+        self.climb(&survivors(settled.collect())?)
+    }
+
+    fn by_search(&self) -> Result<Maximum> {
+        let digest = Digest::of(self.sample, self.few_rows());
+        let em = em_on(self.layout, digest.sample.view())?;
+        let mut search = Search::new(&*em, self.layout, &digest.sample, self.options)?;
+        let mut first_failure = None;
+        // Leaders that were on their way to a collapse give way to the runs behind them.
+        for _ in 0..3 {
+            let leaders = search.next_leaders(LEADERS);
+            if leaders.is_empty() {
+                break;
+            }
+            let outcome = if digest.is_exact && !self.is_costly() {
+                let starts: Vec<_> = leaders.into_iter().map(|run| run.values).collect();
+                self.layout.climb(em.objective(), &starts, self.options)
+            } else {
+                self.confirm(&*em, leaders)
+            };
+            match outcome {
+                Ok(mut top) => {
+                    top.convergence.starts = search.tried;
+                    return Ok(top);
+                }
+                Err(error) if is_final(&error) => return Err(error),
+                Err(error) => _ = first_failure.get_or_insert(error),
+            }
+        }
+        Err(first_failure.unwrap_or_else(|| search.failure()))
+    }
+
+    /// Ranks a digest's leaders by all the rows, and climbs from each in turn until one is verified.
+    fn confirm(&self, on_digest: &dyn Em, mut leaders: Vec<Run>) -> Result<Maximum> {
+        if !self.is_costly() {
+            leaders = ranked(chunks::map(leaders, |run| {
+                let top = self.layout.climb(
+                    on_digest.objective(),
+                    std::slice::from_ref(&run.values),
+                    &Options::new(),
+                );
+                top.map_or(run, |top| Run { values: top.values, height: top.value })
+            }));
+            leaders.dedup_by(|next, kept| kept.height - next.height < 1e-3);
+        }
+        let advance = |run: Run, steps, enough| {
+            Run::new(run.values).advanced(&*self.full, steps, Some(enough), self.options)
+        };
+        if leaders.len() > 1 {
+            leaders =
+                ranked(survivors(leaders.into_iter().map(|run| advance(run, 3, 0.1)).collect())?);
+        }
+        let mut outcomes = leaders.into_iter().take(3).map(|run| {
+            let run = if self.is_costly() { advance(run, 200, 1e-3)? } else { run };
+            self.climb(&[run.values])
+        });
+        let first = outcomes.next().unwrap_or_else(|| Err(super::em::impossible()));
+        first.or_else(|error| {
+            if is_final(&error) { Err(error) } else { outcomes.flatten().next().ok_or(error) }
+        })
+    }
+}
+
+/// Whether a climb ended on level ground, so that any maximum of a lower run would not be the highest.
+fn is_final(error: &Error) -> bool {
+    error.kind() == ErrorKind::NotIdentified || error.cause().contains("keeps rising")
+}
+
+/// The outcomes that are not errors, or the first error if all are.
+fn survivors<T>(outcomes: Vec<Result<T>>) -> Result<Vec<T>> {
+    if outcomes.iter().any(Result::is_ok) {
+        return Ok(outcomes.into_iter().flatten().collect());
+    }
+    outcomes.into_iter().collect()
+}
+
+/// A failure in terms of the mixture.
+fn explained(error: Error, components: usize) -> Error {
+    let (kind, cause) = (error.kind(), error.cause());
+    if components == 1 || matches!(kind, ErrorKind::InvalidArgument | ErrorKind::InvalidData) {
+        return error;
+    }
+    let (cause, remedy) = match kind {
+        _ if cause.starts_with("a component") => (
+            format!("no start leads to a maximum with {components} components: {cause}"),
+            error.remedy().unwrap_or(FEWER),
+        ),
+        ErrorKind::NotIdentified => {
+            (format!("the data do not hold {components} distinct components: {cause}"), FEWER)
+        }
+        _ => (
+            format!("with {components} components, {cause}"),
+            "use fewer components, or another family",
+        ),
+    };
+    Error::new(kind, cause).with_remedy(remedy)
+}
+
+/// A warning for each component that rests on hardly more rows than it needs to have a spread.
+fn slight_components(layout: &Layout, summary: &Summary) -> Vec<String> {
+    let (values, least) = (summary.estimates(), 2.5 * (layout.family.columns() + 1) as f64);
+    let rows = layout.mixture().split(&values).map(|(weight, _)| weight * summary.n);
+    let slight = (1..).zip(rows).filter(|&(_, rows)| rows < least && rows < 0.25 * summary.n);
+    let note = |(k, rows): (usize, f64)| {
+        format!(
+            "Component {k} rests on about {:.2} rows, so it may be an accident of the sample.",
+            Number(rows)
+        )
+    };
+    slight.map(note).collect()
+}
