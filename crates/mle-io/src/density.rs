@@ -2,8 +2,8 @@
 //! the rows of a table with them.
 
 use mle_core::{
-    AnyFamily, Categorical, Distribution, Domain, Error, Parameter, Program, Recorded, Result,
-    Sample,
+    AnyFamily, Categorical, Distribution, Domain, Error, Mixture, Parameter, Program, Recorded,
+    Result, Sample, Truncated,
 };
 use mle_optim::{Fit, Summary};
 use serde::{Deserialize, Serialize};
@@ -90,6 +90,17 @@ impl Form {
     }
 }
 
+/// What a saved density says of each row of a table.
+pub struct Scores {
+    /// The log-density. It is −∞ for a value outside the support or a label that was never seen, and
+    /// NaN where a value is missing.
+    pub ln_densities: Vec<f64>,
+    /// For each component of a mixture, the probability that the row came from it, or NaN.
+    pub responsibilities: Vec<Vec<f64>>,
+    /// The rows that were read.
+    pub rows: Rows,
+}
+
 impl SavedDensity {
     /// The distribution that it stands for.
     ///
@@ -117,12 +128,11 @@ impl SavedDensity {
         Ok(distribution)
     }
 
-    /// The log-density of each row of a table, whose columns are matched by name. It is −∞ for a value
-    /// outside the support or a label that was never seen, and NaN where a value is missing.
+    /// Scores each row of a table, whose columns are matched by name.
     ///
     /// # Errors
     /// Those of [`TableFile::read`].
-    pub fn ln_densities(&self, file: &TableFile) -> Result<(Vec<f64>, Rows)> {
+    pub fn scores(&self, file: &TableFile) -> Result<Scores> {
         let distribution = self.distribution()?;
         let (columns, rows) = self.read(file, distribution.family())?;
         let support = distribution.family().support();
@@ -136,21 +146,29 @@ impl SavedDensity {
             Sample::from_columns(&columns),
             fates.iter().map(|&fate| f64::from(fate == 1.0)).collect::<Vec<_>>(),
         );
-        let mut found = match (kept.contains(&1.0), kept.contains(&0.0)) {
-            (false, _) => kept,
-            (true, false) => {
-                distribution.ln_densities(sample).map_err(|error| rows.locate(error, None))?
-            }
-            (true, true) => distribution
-                .ln_densities(sample.weighted(kept))
-                .map_err(|error| rows.locate(error, None))?,
+        let is_empty = !kept.contains(&1.0);
+        let sample = if kept.contains(&0.0) { sample.weighted(kept) } else { sample };
+        let locate = |error| rows.locate(error, None);
+        let mut ln_densities = match is_empty {
+            true => fates.clone(),
+            false => distribution.ln_densities(&sample).map_err(locate)?,
         };
-        found
-            .iter_mut()
-            .zip(fates)
-            .filter(|(_, fate)| *fate != 1.0)
-            .for_each(|(found, fate)| *found = fate);
-        Ok((found, rows))
+        let lost = || fates.iter().enumerate().filter(|(_, fate)| **fate != 1.0);
+        lost().for_each(|(row, &fate)| ln_densities[row] = fate);
+
+        let family = distribution.family();
+        let whole = family.downcast::<Truncated>().map_or(family, Truncated::inner);
+        let components = whole.downcast::<Mixture>().map_or(0, Mixture::components);
+        let mut responsibilities = vec![vec![f64::NAN; rows.count()]; components];
+        if components > 0 && !is_empty {
+            let mixture = Distribution::new(whole, distribution.values())?;
+            let found = mixture.responsibilities(&sample).map_err(locate)?;
+            for (own, found) in responsibilities.iter_mut().zip(found.column_iter()) {
+                own.copy_from_slice(found.as_slice());
+                lost().for_each(|(row, _)| own[row] = f64::NAN);
+            }
+        }
+        Ok(Scores { ln_densities, responsibilities, rows })
     }
 
     /// Its columns of a table, with every row kept. A label becomes its code, or −1 if it has none.

@@ -21,6 +21,7 @@
 //! ```
 
 mod distributions;
+mod mixtures;
 mod naive_bayes;
 mod nonparametric;
 mod regression;
@@ -32,7 +33,7 @@ use crate::Result;
 
 /// Every area. A new one is a `mod` line above and its `AREA` here.
 pub const AREAS: &[Area] =
-    &[distributions::AREA, naive_bayes::AREA, nonparametric::AREA, regression::AREA];
+    &[distributions::AREA, mixtures::AREA, naive_bayes::AREA, nonparametric::AREA, regression::AREA];
 
 /// The benchmarks of one part of the product.
 pub struct Area {

@@ -1,13 +1,13 @@
 //! From the flags that state a model to its fitters.
 
-use mle_core::{AnyFamily, Categorical, Domain, Error, Parameter, Result, text};
+use mle_core::{AnyFamily, Categorical, Domain, Error, Parameter, Result};
 use mle_io::table::{Kind, TableFile};
 use mle_io::{density, unknown_name};
 use mle_models::Ranking;
 use mle_optim::Fitter;
 
-use super::Args;
 use super::data::{Data, DataFlags};
+use super::{Args, mixture, multivariate};
 use crate::shell;
 
 /// What is to be fitted, as far as that is known before the data are read.
@@ -16,6 +16,8 @@ pub(super) enum Choice {
     Any,
     /// `None` is the categorical family, which needs its labels.
     Named(Vec<Option<AnyFamily>>),
+    /// A family that takes several columns, by name.
+    Joint(&'static str),
     /// A log-density, with the names of its columns.
     Own(AnyFamily, Vec<String>),
 }
@@ -25,6 +27,7 @@ fn family_names() -> Vec<String> {
         .iter()
         .map(|family| family.name().into_owned())
         .chain(["categorical".to_owned()])
+        .chain(multivariate::NAMES.map(str::to_owned))
         .chain(super::nonparametric::NAMES.map(str::to_owned))
         .collect()
 }
@@ -49,9 +52,15 @@ fn family(typed: &str) -> Result<Option<AnyFamily>> {
 impl Choice {
     pub(super) fn new(args: &Args) -> Result<Self> {
         let Some(text) = &args.log_density else {
+            if let Some(name) = multivariate::named(&args.family)? {
+                return Ok(Self::Joint(name));
+            }
             let mut families = Vec::new();
             for family in args.family.iter().map(|name| family(name)) {
                 families.extend(Some(family?).filter(|family| !families.contains(family)));
+            }
+            if families.is_empty() && args.mixture.is_given() {
+                families.push(Some(mle_core::Normal.into()));
             }
             return Ok(if families.is_empty() { Self::Any } else { Self::Named(families) });
         };
@@ -122,22 +131,26 @@ impl Choice {
                 )
                 .with_remedy("fit it on its own"));
             }
-            Self::Named(_) => (flags.value_columns(file)?, Kind::Numbers),
+            Self::Named(_) | Self::Joint(_) => (flags.value_columns(file)?, Kind::Numbers),
             Self::Any => (flags.value_columns(file)?, Kind::Guess),
         };
-        if names.len() > 1 && !matches!(self, Self::Own(..)) {
-            return Err(Error::invalid_argument(format!(
-                "a univariate family takes one column, but {} were named",
-                text::list(&names)
-            )));
-        }
+        let kind = if names.len() > 1 && kind == Kind::Guess { Kind::Numbers } else { kind };
         Data::read(file, flags, names, kind)
     }
 
-    /// One fitter for each family. A fixed parameter applies to each family that has it.
-    pub(super) fn fitters(&self, args: &Args, data: &Data) -> Result<Vec<Fitter>> {
-        let families: Vec<AnyFamily> = match (self, data.labels()) {
+    /// The families to fit, or to mix.
+    pub(super) fn families(&self, data: &Data) -> Result<Vec<AnyFamily>> {
+        let joint = |name: &str| multivariate::family(name, data.names());
+        Ok(match (self, data.labels()) {
             (Self::Own(family, _), _) => vec![family.clone()],
+            (Self::Joint(name), _) => vec![joint(name)?],
+            (Self::Any, _) if data.names().len() > 1 => vec![joint("normal")?],
+            (Self::Named(families), _) if data.names().len() > 1 => {
+                let name = |family: &Option<AnyFamily>| {
+                    family.as_ref().map_or("categorical".into(), |family| family.name())
+                };
+                families.iter().map(|family| joint(&name(family))).collect::<Result<_>>()?
+            }
             (_, Some(labels)) => vec![Categorical::new(labels)?.into()],
             (Self::Named(families), None) if families[..] == [None] => {
                 return Err(Error::invalid_argument(
@@ -146,7 +159,15 @@ impl Choice {
             }
             (Self::Named(families), None) => families.iter().flatten().cloned().collect(),
             (Self::Any, None) => Ranking::candidates(&data.sample()),
-        };
+        })
+    }
+
+    /// One fitter for each family. A fixed parameter applies to each family that has it.
+    pub(super) fn fitters(&self, args: &Args, data: &Data) -> Result<Vec<Fitter>> {
+        let families = self.families(data)?;
+        if let Some(mixtures) = mixture::fitters(args, &families) {
+            return mixtures;
+        }
         let has = |family: &AnyFamily, name: &str| {
             family.parameters().iter().any(|parameter| parameter.name == name)
         };
@@ -173,6 +194,6 @@ impl Choice {
     }
 }
 
-fn fixed(args: &Args) -> impl Iterator<Item = &(String, f64)> {
+pub(super) fn fixed(args: &Args) -> impl Iterator<Item = &(String, f64)> {
     args.fix.iter().flat_map(|assignments| &assignments.0)
 }

@@ -2,6 +2,8 @@
 
 mod choice;
 mod data;
+mod mixture;
+mod multivariate;
 pub(crate) mod nonparametric;
 mod predict;
 mod ranking;
@@ -46,6 +48,7 @@ const INFERENCE: &str = "Inference";
   mle fit rain.csv                                   rank every family that suits the data
   mle fit rain.csv --family gamma --quantile 0.99 --plot rain.svg
   mle fit lives.csv --column hours --event failed --family weibull,log-normal
+  mle fit geyser.csv --column eruptions,waiting --family normal --components auto
   mle fit heads.csv --family binomial --fix trials=10
   mle fit waits.csv --log-density 'ln(rate) - rate * wait' --start rate=1 --positive rate")]
 pub(crate) struct Args {
@@ -55,6 +58,8 @@ pub(crate) struct Args {
     /// Hold a parameter at a value
     #[arg(long, value_name = "NAME=VALUE", help_heading = MODEL, value_parser = values::assignments)]
     fix: Vec<values::Assignments>,
+    #[command(flatten)]
+    mixture: mixture::MixtureFlags,
     /// A conjugate prior: beta A,B for p; gamma SHAPE,RATE for a Poisson; Dirichlet ALPHA[,…] for labels
     #[arg(long, value_name = "A[,B…]", value_delimiter = ',', value_parser = finite, allow_negative_numbers = true, requires = "family", help_heading = MODEL,
           conflicts_with_all = ["quantile", "test", "robust", "interval", "holdout", "plot"])]
@@ -124,7 +129,10 @@ impl Args {
         let progress = Progress::new("fitting", None);
         let held_out = held_out.map(|file| data.read_alike(file, &self.data)).transpose()?;
         let (ranking, single);
-        let (fit, ranking): (&Fit, _) = match &choice.fitters(self, data)?[..] {
+        let selection = mixture::select(self, choice, data)?;
+        let fitters = if selection.is_some() { Vec::new() } else { choice.fitters(self, data)? };
+        let (fit, ranking): (&Fit, _) = match &fitters[..] {
+            _ if let Some(selection) = &selection => (selection.best(), None),
             [fitter] => {
                 single = fitter.fit(data.sample())?;
                 (&single, None)
@@ -137,6 +145,7 @@ impl Args {
         let findings = Findings::new(self, fit, ranking.is_some(), held_out.as_ref())?;
         let mut report = Report::new(&findings.summary, data.rows_dropped());
         findings.add_to(&mut report);
+        mixture::add(&mut report, self, fit, selection.as_ref());
         if let Some(ranking) = ranking {
             ranking::add(&mut report, ranking, data, held_out.as_ref(), self.output.json);
         }

@@ -1,13 +1,13 @@
 //! Each row's log-density under a saved fit, as CSV.
 
 use mle_core::Result;
-use mle_io::density::SavedDensity;
+use mle_io::density::{SavedDensity, Scores};
 use mle_io::table::{Column, TableFile};
 
 use crate::shell;
 
 pub(crate) fn predict(saved: &SavedDensity, file: &TableFile) -> Result<()> {
-    let (ln_densities, rows) = saved.ln_densities(file)?;
+    let Scores { ln_densities, responsibilities, rows } = saved.scores(file)?;
     shell::notes(&rows);
     let note = |what: &str, applies: fn(f64) -> bool| {
         let mut found = (0..rows.count()).filter(|&row| applies(ln_densities[row]));
@@ -25,5 +25,8 @@ pub(crate) fn predict(saved: &SavedDensity, file: &TableFile) -> Result<()> {
     note("the log-density is -inf where the model makes a value impossible", |log| {
         log == f64::NEG_INFINITY
     });
-    shell::print_csv(&["log_density"], &[Column::Numbers(&ln_densities)])
+    let shares = (1..=responsibilities.len()).map(|k| format!("p[{k}]"));
+    let header: Vec<String> = ["log_density".to_owned()].into_iter().chain(shares).collect();
+    let columns = [&ln_densities].into_iter().chain(&responsibilities);
+    shell::print_csv(&header, &columns.map(|numbers| Column::Numbers(numbers)).collect::<Vec<_>>())
 }

@@ -3,11 +3,11 @@
 use mle_core::text::Number;
 use mle_core::{Distribution, Error, ErrorKind, Goodness, Result, Sample};
 use mle_models::{Posterior, Prior};
-use mle_optim::{Estimate, Fit, Fitted, Interval, IntervalKind, Intervals, Summary, Test, aligned};
+use mle_optim::{Estimate, Fit, Fitted, Interval, Intervals, Summary, Test, aligned};
 use serde_json::json;
 
-use super::Args;
 use super::data::{Data, held_out};
+use super::{Args, mixture};
 use crate::shell::Report;
 
 pub(super) struct Findings {
@@ -27,7 +27,7 @@ impl Findings {
         was_ranked: bool,
         held_out: Option<&Data>,
     ) -> Result<Self> {
-        let Intervals { kind, level } = args.intervals.or(IntervalKind::Profile);
+        let Intervals { kind, level } = args.intervals.or(mixture::default_intervals(fit));
         let posterior = match (&args.prior[..], &*fit.summary().model) {
             ([], _) => None,
             _ if was_ranked => return Err(Error::invalid_argument("`--prior` needs one family")),
@@ -41,6 +41,7 @@ impl Findings {
             None if args.robust => fit.with_sandwich_errors()?.with_wald_intervals(level)?,
             None => fit.with_intervals(kind, level)?,
         };
+        mixture::note_intervals(args, &mut summary);
 
         let mut quantiles = Vec::new();
         for &p in &args.quantile {
