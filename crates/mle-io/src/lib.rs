@@ -24,7 +24,7 @@ pub mod regression;
 pub mod table;
 
 pub use csv_writer::CsvWriter;
-pub use fit_figure::{fit_figure, profile_figure};
+pub use fit_figure::{data_figure, fit_figure, profile_figure};
 pub use names::unknown_name;
 pub use regression::regress;
 

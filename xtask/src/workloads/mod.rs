@@ -32,8 +32,13 @@ pub use crate::bench::npy::Data;
 use crate::Result;
 
 /// Every area. A new one is a `mod` line above and its `AREA` here.
-pub const AREAS: &[Area] =
-    &[distributions::AREA, mixtures::AREA, naive_bayes::AREA, nonparametric::AREA, regression::AREA];
+pub const AREAS: &[Area] = &[
+    distributions::AREA,
+    mixtures::AREA,
+    naive_bayes::AREA,
+    nonparametric::AREA,
+    regression::AREA,
+];
 
 /// The benchmarks of one part of the product.
 pub struct Area {

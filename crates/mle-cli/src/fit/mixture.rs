@@ -13,7 +13,7 @@ use crate::shell::Report;
 
 /// The work, in multiplications, past which a mixture's intervals are Wald's unless profiles are
 /// asked for. It is a few seconds' worth.
-const MOST_PROFILE_WORK: f64 = 3e10;
+const MOST_PROFILE_WORK: f64 = 1e10;
 
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]

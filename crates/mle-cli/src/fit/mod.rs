@@ -27,7 +27,8 @@ use report::Findings;
 use values::{assignment, finite, probability};
 
 /// The flags that carry out the library's remedies.
-const REMEDIES: [(&str, &str); 8] = [
+const REMEDIES: [(&str, &str); 9] = [
+    ("use fewer components", "--components auto"),
     ("at its known value", "--fix trials=N"),
     ("fix that parameter", "--fix NAME=VALUE"),
     ("fix one of them", "--fix NAME=VALUE"),
@@ -166,7 +167,12 @@ impl Args {
         if let Some(path) = &self.output.plot {
             let _progress = Progress::new("drawing", None);
             let level = self.intervals.or(IntervalKind::Profile).level;
-            mle_io::fit_figure(fit, data.names(), level)?.save(path)?;
+            match mixture::default_intervals(fit) {
+                IntervalKind::Profile => {
+                    mle_io::fit_figure(fit, data.names(), level)?.save(path)?
+                }
+                IntervalKind::Wald => mle_io::data_figure(fit, data.names())?.save(path)?,
+            }
         }
         report.print(&self.output)
     }

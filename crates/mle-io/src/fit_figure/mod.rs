@@ -33,6 +33,19 @@ pub fn fit_figure(fit: &Fit, columns: &[impl AsRef<str>], level: f64) -> Result<
     if family.downcast::<Recorded>().is_some() {
         return profile_figure(fit, level);
     }
+    beside_data(fit, columns, Some(level))
+}
+
+/// The same without the profiles, which for a large mixture take long.
+///
+/// # Errors
+/// As for [`fit_figure`].
+pub fn data_figure(fit: &Fit, columns: &[impl AsRef<str>]) -> Result<Figure> {
+    beside_data(fit, columns, None)
+}
+
+fn beside_data(fit: &Fit, columns: &[impl AsRef<str>], level: Option<f64>) -> Result<Figure> {
+    let family = fit.distribution().family();
     let columns: Vec<&str> = columns.iter().map(AsRef::as_ref).collect();
     let mut remarks = Vec::new();
     let panels = match family.columns() {
@@ -46,7 +59,8 @@ pub fn fit_figure(fit: &Fit, columns: &[impl AsRef<str>], level: f64) -> Result<
         count => format!("The {model} fit to {count} columns"),
     };
     let most = if panels.len() == 1 { 5 } else { 6 };
-    let profiles = profiles::panels(fit, level, most, &mut remarks)?;
+    let profiles =
+        level.map_or(Ok(Vec::new()), |level| profiles::panels(fit, level, most, &mut remarks))?;
     Ok(figure(&title, fit.summary(), remarks, panels.into_iter().chain(profiles)))
 }
 

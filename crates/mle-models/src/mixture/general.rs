@@ -14,6 +14,9 @@ use super::layout::Layout;
 /// An M step that needs more steps than this is running away, and the mixture may still have a maximum.
 const MOST_NEWTON_STEPS: usize = 12;
 
+/// A smaller responsibility than this starts as none, where the support moves with the parameters.
+const CLEAR: f64 = 0.095;
+
 pub(super) struct General<'a> {
     layout: &'a Layout,
     likelihood: Likelihood<'a>,
@@ -84,6 +87,14 @@ impl<'a> General<'a> {
 
 impl Em for General<'_> {
     fn maximize(&self, responsibilities: &DMatrix<f64>) -> Result<Vec<f64>> {
+        // EM never takes a row from a component whose support has to reach it, so shares must be clear.
+        let family = &self.layout.family;
+        if (0..family.parameters().len()).any(|parameter| family.has_corners(parameter)) {
+            return self.refit(
+                &responsibilities.map(|share| if share < CLEAR { 0.0 } else { share }),
+                None,
+            );
+        }
         self.refit(responsibilities, None)
     }
 

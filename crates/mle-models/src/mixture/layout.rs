@@ -40,6 +40,12 @@ impl Layout {
                 )));
             }
         }
+        // The last free weight is what the others leave.
+        let weights =
+            || (0..firsts.len()).filter(|&at| reported[firsts[at]].domain == Domain::Share);
+        if let [last] = weights().filter(|&at| fixed[at].is_none()).collect::<Vec<_>>()[..] {
+            fixed[last] = Some((1.0 - weights().filter_map(|at| fixed[at]).sum::<f64>()).max(0.0));
+        }
         let fixed = places.iter().map(|place| place.map_or(Some(0.0), |at| fixed[at])).collect();
         let parameters = firsts.iter().map(|&index| reported[index].clone()).collect();
         Ok(Self { family, covariance, places, firsts, parameters, fixed })

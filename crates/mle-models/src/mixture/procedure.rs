@@ -1,7 +1,7 @@
 //! From a sample to a mixture's verified maximum: the search on a digest, and the climb on all rows.
 
 use mle_core::text::Number;
-use mle_core::{Error, ErrorKind, Result, Sample, chunks};
+use mle_core::{Error, ErrorKind, Evaluation, Objective, Order, Result, Sample, chunks};
 use mle_optim::{
     Convergence, Evidence, Maximum, Options, Procedure, Settings, Step, Summary, Surface,
 };
@@ -124,7 +124,7 @@ impl Task<'_> {
     }
 
     fn climb(&self, starts: &[Vec<f64>]) -> Result<Maximum> {
-        self.layout.climb(self.full.objective(), starts, self.options)
+        self.layout.climb(&AllRows(self.full.objective()), starts, self.options)
     }
 
     fn by_steps(&self, mut starts: Vec<Vec<f64>>, steps: usize) -> Result<Maximum> {
@@ -170,9 +170,12 @@ impl Task<'_> {
             run.map(|run| run.values)
         };
         let rows: Vec<usize> = chunks::spread(self.sample.len(), 4 * self.few_rows()).collect();
-        let few = (rows.len() < self.sample.len()).then(|| self.sample.select(&rows));
+        // A subsample may lack the rows of a small component.
+        let mut weights = starts.iter().flat_map(|start| self.layout.mixture().split(start));
+        let is_safe = rows.len() < self.sample.len() && weights.all(|(weight, _)| weight > 0.02);
+        let few = is_safe.then(|| self.sample.select(&rows));
         let count = self.sample.count()?;
-        // A subsample may lack the rows of a small component, so only all rows can fail a start.
+        // Only all the rows can fail a start.
         let on_few = |start| {
             let few = few.as_ref()?;
             settle(&*em_on(self.layout, few.view()).ok()?, few.count().ok()?, start).ok()
@@ -180,7 +183,11 @@ impl Task<'_> {
         let settled = starts
             .iter()
             .map(|start| on_few(start).map_or_else(|| settle(&*self.full, count, start), Ok));
-        self.climb(&survivors(settled.collect())?)
+        let settled = survivors(settled.collect())?;
+        match few {
+            Some(_) => self.layout.climb(self.full.objective(), &settled, self.options),
+            None => self.climb(&settled),
+        }
     }
 
     fn by_search(&self) -> Result<Maximum> {
@@ -205,11 +212,16 @@ impl Task<'_> {
                     top.convergence.starts = search.tried;
                     return Ok(top);
                 }
-                Err(error) if is_final(&error) => return Err(error),
+                Err(error) if is_final(&error) || self.options.is_cancelled() => return Err(error),
                 Err(error) => _ = first_failure.get_or_insert(error),
             }
         }
-        Err(first_failure.unwrap_or_else(|| search.failure()))
+        // A climb that merely stalled, as on a saddle, says less than a start that collapsed.
+        let collapse = Some(search.failure()).filter(|error| error.kind() == ErrorKind::NoMaximum);
+        Err(match first_failure {
+            Some(error) if error.kind() == ErrorKind::NotConverged => collapse.unwrap_or(error),
+            other => other.unwrap_or_else(|| search.failure()),
+        })
     }
 
     /// Ranks a digest's leaders by all the rows, and climbs from each in turn until one is verified.
@@ -233,13 +245,28 @@ impl Task<'_> {
                 ranked(survivors(leaders.into_iter().map(|run| advance(run, 3, 0.1)).collect())?);
         }
         let mut outcomes = leaders.into_iter().take(3).map(|run| {
-            let run = if self.is_costly() { advance(run, 200, 1e-3)? } else { run };
-            self.climb(&[run.values])
+            // In one column the strata have all but found the maximum. In more, EM is the cheaper approach.
+            let steps =
+                if self.sample.columns().len() > 1 { self.layout.free_parameters() } else { 0 };
+            self.climb(&[advance(run, steps, 1e-3)?.values])
         });
         let first = outcomes.next().unwrap_or_else(|| Err(super::em::impossible()));
         first.or_else(|error| {
             if is_final(&error) { Err(error) } else { outcomes.flatten().next().ok_or(error) }
         })
+    }
+}
+
+/// An objective that offers no subsample. The maximum of one could lead out of a start's basin.
+struct AllRows<'a>(&'a dyn Objective);
+
+impl Objective for AllRows<'_> {
+    fn evaluate(&self, values: &[f64], order: Order) -> Evaluation {
+        self.0.evaluate(values, order)
+    }
+
+    fn corners(&self, parameter: usize) -> &[f64] {
+        self.0.corners(parameter)
     }
 }
 
@@ -271,7 +298,10 @@ fn explained(error: Error, components: usize) -> Error {
             (format!("the data do not hold {components} distinct components: {cause}"), FEWER)
         }
         _ => (
-            format!("with {components} components, {cause}"),
+            format!(
+                "no maximum was found with {components} distinct components: {}",
+                cause.replace("the likelihood has no maximum: it", "the likelihood")
+            ),
             "use fewer components, or another family",
         ),
     };

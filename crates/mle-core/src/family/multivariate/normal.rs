@@ -27,9 +27,10 @@ const MOST_COVARIANCES: usize = 2000;
 ///
 /// ```
 /// use mle_core::MultivariateNormal;
-/// use nalgebra::dmatrix;
+/// use nalgebra::DMatrix;
 ///
-/// let pair = MultivariateNormal::new(["x", "y"])?.with(&[0.0, 1.0], &dmatrix![4.0, 1.0; 1.0, 2.0])?;
+/// let covariance = DMatrix::from_vec(2, 2, vec![4.0, 1.0, 1.0, 2.0]);
+/// let pair = MultivariateNormal::new(["x", "y"])?.with(&[0.0, 1.0], &covariance)?;
 /// assert_eq!(pair.values(), [0.0, 1.0, 4.0, 1.0, 2.0]);
 /// assert_eq!(pair.parameter("cov[x,y]")?, 1.0);
 /// # Ok::<(), mle_core::Error>(())
