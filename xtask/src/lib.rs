@@ -2,6 +2,7 @@
 
 pub mod bench;
 pub mod check;
+pub mod experiments;
 pub mod layers;
 pub mod package;
 pub mod shell;

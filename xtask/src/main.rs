@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use xtask::bench::peers::Size;
-use xtask::{Result, bench, check, package};
+use xtask::{Result, bench, check, experiments, package};
 
 /// Experiments, benchmarks and checks of the mle workspace.
 #[derive(Parser)]
@@ -13,6 +13,22 @@ use xtask::{Result, bench, check, package};
 enum Task {
     /// Check the layering, formatting, lints, docs and feature combinations
     Check,
+    /// Rerun one experiment or all, and write the tables and figures of docs/experiments.md
+    Experiment {
+        name: Option<String>,
+        /// With any other seed, the results go to target/experiments/
+        #[arg(long, default_value_t = experiments::SEED)]
+        seed: u64,
+        /// Write nothing, and fail if the committed results differ beyond rounding
+        #[arg(long, conflicts_with = "seed")]
+        check: bool,
+    },
+    /// Check that every regular family's 95% profile intervals cover 93–97% of the time
+    Coverage {
+        /// With any other seed, the table goes to target/experiments/
+        #[arg(long, default_value_t = experiments::SEED)]
+        seed: u64,
+    },
     /// Time one workload, and print its seconds and log-likelihood as JSON
     Time {
         workload: String,
@@ -53,6 +69,8 @@ enum Task {
 fn run(task: Task) -> Result {
     match task {
         Task::Check => check::run(),
+        Task::Experiment { name, seed, check } => experiments::run(name.as_deref(), seed, check),
+        Task::Coverage { seed } => experiments::coverage::run(seed),
         Task::Time { workload, data } => bench::print_time(&workload, &data),
         Task::Bench { peers: Some(peers), seed, size, names, .. } => {
             bench::peers::compare(&peers, seed, size, &names)

@@ -9,6 +9,7 @@ mod predict;
 mod regress;
 #[allow(dead_code, unused_imports)]
 mod shell;
+mod simulate;
 
 use std::process::ExitCode;
 
@@ -20,6 +21,7 @@ Examples:
   mle regress trial.csv 'cured ~ dose + site' --family binomial --save trial.json
   mle classify penguins.csv 'species ~ .'
   mle predict trial.json patients.csv
+  mle sample trial.json --at patients.csv --seed 7
 
 `mle COMMAND --help` has more. The exit code is 1 if a fit fails, and 2 for a wrong call.";
 
@@ -37,6 +39,7 @@ enum Command {
     Regress(regress::Args),
     Classify(classify::Args),
     Predict(predict::Args),
+    Sample(simulate::Args),
     Completions(completions::Args),
 }
 
@@ -46,6 +49,7 @@ fn main() -> ExitCode {
         Command::Regress(args) => args.run(),
         Command::Classify(args) => args.run(),
         Command::Predict(args) => args.run(),
+        Command::Sample(args) => args.run(),
         Command::Completions(args) => args.run(),
     })
 }

@@ -25,6 +25,7 @@ mod mixtures;
 mod naive_bayes;
 mod nonparametric;
 mod regression;
+mod sampling;
 
 pub use crate::bench::clock::{Cost, Scored, time, time_command};
 pub use crate::bench::npy::Data;
@@ -38,6 +39,7 @@ pub const AREAS: &[Area] = &[
     naive_bayes::AREA,
     nonparametric::AREA,
     regression::AREA,
+    sampling::AREA,
 ];
 
 /// The benchmarks of one part of the product.

@@ -44,6 +44,8 @@ pub(crate) struct Args {
     #[command(flatten)]
     priors: Priors,
     #[command(flatten)]
+    folds: crate::simulate::FoldFlags,
+    #[command(flatten)]
     output: Output,
 }
 
@@ -63,6 +65,16 @@ impl Args {
         let training =
             classifier.evaluate(&table.features()?, &table.classes()?, table.frequencies())?;
         drop(progress);
+        let validation = self.folds.run(|folds| {
+            let (features, classes) = (table.features()?, table.classes()?);
+            let judge = |training: &[f64], held_out: &[f64]| {
+                let classifier =
+                    self.priors.apply(options.fit_weighted(&features, &classes, training)?)?;
+                classifier.evaluate(&features, &classes, Some(held_out))
+            };
+            let found = folds.run(classes.codes(), table.frequencies(), judge);
+            found.map_err(|error| shell::with_flags(table.rows().locate(error, None), &REMEDIES))
+        })?;
 
         self.output.save(|| {
             let (response, classifier) = (table.response().to_owned(), classifier.clone());
@@ -70,13 +82,16 @@ impl Args {
         })?;
         if let Some(path) = &self.output.plot {
             let title = format!("Naive Bayes for {}", table.response());
-            confusion_figure(&title, &training, "training rows").save(path)?;
+            let held_out = validation.as_ref().map(|found| (&found.held_out, "held-out rows"));
+            let (metrics, rows) = held_out.unwrap_or((&training, "training rows"));
+            confusion_figure(&title, metrics, rows).save(path)?;
         }
         let summary = classifier.summary();
         let mut report = Report::new(&summary, table.rows().dropped());
         report.opening(classifier.to_string());
         report.key("notes", classifier.notes()).key("training", &training);
         report.paragraph(format!("On the training rows, which flatter the model: {training}"));
+        report.cross_validation(validation.as_ref());
         report.print(&self.output)
     }
 }

@@ -99,6 +99,8 @@ pub(crate) struct Args {
     #[command(flatten)]
     intervals: IntervalFlags,
     #[command(flatten)]
+    bootstrap: crate::simulate::BootstrapFlags,
+    #[command(flatten)]
     output: Output,
     #[command(flatten)]
     input: Input,
@@ -151,6 +153,8 @@ impl Args {
             ranking::add(&mut report, ranking, data, held_out.as_ref(), self.output.json);
         }
         drop(progress);
+        let (level, tests_fit) = (findings.level, findings.goodness.is_some());
+        self.bootstrap.add_to(&mut report, fit, &self.quantile, level, tests_fit)?;
 
         self.output.save(|| {
             let form = match (&self.log_density, &findings.posterior) {
@@ -166,7 +170,6 @@ impl Args {
         })?;
         if let Some(path) = &self.output.plot {
             let _progress = Progress::new("drawing", None);
-            let level = self.intervals.or(IntervalKind::Profile).level;
             match mixture::default_intervals(fit) {
                 IntervalKind::Profile => {
                     mle_io::fit_figure(fit, data.names(), level)?.save(path)?

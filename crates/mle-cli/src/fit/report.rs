@@ -13,8 +13,8 @@ use crate::shell::Report;
 pub(super) struct Findings {
     pub(super) summary: Summary,
     pub(super) posterior: Option<Posterior>,
-    level: f64,
-    goodness: Option<Goodness>,
+    pub(super) level: f64,
+    pub(super) goodness: Option<Goodness>,
     quantiles: Vec<(f64, Interval)>,
     tests: Vec<(&'static str, Option<Test>)>,
     held_out: Option<(f64, f64)>,

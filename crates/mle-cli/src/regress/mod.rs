@@ -79,10 +79,12 @@ pub(crate) struct Args {
     #[arg(long, help_heading = INFERENCE)]
     test_each: bool,
     /// Print each row's residuals, leverage and Cook's distance as CSV, in place of the report
-    #[arg(long, conflicts_with_all = ["json", "test", "test_each"], help_heading = INFERENCE)]
+    #[arg(long, conflicts_with_all = ["json", "test", "test_each", "folds"], help_heading = INFERENCE)]
     diagnostics: bool,
     #[command(flatten)]
     intervals: IntervalFlags,
+    #[command(flatten)]
+    folds: crate::simulate::FoldFlags,
     #[command(flatten)]
     output: Output,
     #[command(flatten)]
@@ -157,6 +159,9 @@ impl Args {
         drop(progress);
 
         shell::notes(fit.rows());
+        let validation = self
+            .folds
+            .run(|folds| folds.regression(&fit).map_err(|error| fit.rows().locate(error, None)))?;
         self.output.save(|| Ok(SavedModel::Regression(Box::new(fit.saved()))))?;
         if let Some(path) = &self.output.plot {
             figure(&fit, &summary, fit.formula())?.save(path)?;
@@ -164,7 +169,7 @@ impl Args {
         if self.diagnostics {
             report::print_diagnostics(&fit)
         } else {
-            report::print(&fit, &summary, &tests, &self.output)
+            report::print(&fit, &summary, &tests, validation.as_ref(), &self.output)
         }
     }
 
@@ -176,6 +181,11 @@ impl Args {
             ("success", self.success.is_some() && !binomial, "binomial"),
             ("trials", self.trials.is_some() && !binomial, "binomial"),
             ("precision", self.precision.is_some() && !normal, "normal"),
+            (
+                "folds",
+                self.folds.are_given() && (normal || self.family == FamilyName::Poisson),
+                "binomial|multinomial",
+            ),
             ("ridge", self.ridge.is_some() && !normal, "normal"),
             ("firth", self.firth && normal, "binomial|multinomial|poisson"),
             (

@@ -30,6 +30,7 @@ pub(super) fn print(
     fit: &TableFit,
     summary: &Summary,
     tests: &[TermsTest],
+    validation: Option<&mle_sim::CrossValidation>,
     output: &Output,
 ) -> Result<()> {
     let (goodness, model) = (fit.goodness(), fit.model());
@@ -59,6 +60,7 @@ pub(super) fn print(
         report.key("training", &training);
         report.paragraph(format!("On the training rows, which flatter the model: {training}"));
     }
+    report.cross_validation(validation);
     report.print(output)
 }
 

@@ -43,6 +43,14 @@ impl Progress {
         Self { done, painter: painter.flatten() }
     }
 
+    /// A bar for work that prints as it goes. It stays away if that output shares the terminal.
+    pub(crate) fn beside_output(task: &'static str, steps: u64) -> Self {
+        if io::stdout().is_terminal() {
+            return Self { done: Arc::default(), painter: None };
+        }
+        Self::new(task, Some(steps))
+    }
+
     /// Counts finished steps, from any thread.
     pub(crate) fn advance(&self, steps: u64) {
         self.done.fetch_add(steps, Ordering::Relaxed);

@@ -3,7 +3,7 @@
 /// Inverts running sums of probabilities, with a guide to where each search should begin (Chen and
 /// Asau, 1974).
 #[derive(Clone, Debug)]
-pub(crate) struct Choice {
+pub(super) struct Choice {
     /// The last is infinite, so every search ends.
     sums: Vec<f64>,
     guide: Vec<u32>,
@@ -11,14 +11,14 @@ pub(crate) struct Choice {
 
 impl Choice {
     /// In proportion to weights, of which at least one is positive.
-    pub(crate) fn new(weights: &[f64]) -> Self {
+    pub(super) fn new(weights: &[f64]) -> Self {
         let total: f64 = weights.iter().sum();
         let last = weights.iter().rposition(|&weight| weight > 0.0).unwrap_or(0);
         Self::with_rest(weights[..last].iter().map(|weight| weight / total))
     }
 
     /// By these probabilities, and one more outcome for whatever they leave.
-    pub(crate) fn with_rest(probabilities: impl Iterator<Item = f64>) -> Self {
+    pub(super) fn with_rest(probabilities: impl Iterator<Item = f64>) -> Self {
         let running = probabilities.scan(0.0, |sum, probability| {
             *sum += probability;
             Some(*sum)
@@ -37,7 +37,7 @@ impl Choice {
 
     /// The outcome for a uniform u in (0, 1).
     #[inline]
-    pub(crate) fn at(&self, u: f64) -> usize {
+    pub(super) fn at(&self, u: f64) -> usize {
         let mut outcome = self.guide[(u * self.guide.len() as f64) as u32 as usize] as usize;
         while self.sums[outcome] < u {
             outcome += 1;

@@ -28,6 +28,12 @@ pub(super) fn by(quantile: impl Fn(f64) -> f64 + Send + Sync + 'static) -> Fill 
     })
 }
 
+/// 0, 1, 2, … in proportion to their weights.
+pub(super) fn index(weights: &[f64]) -> Fill {
+    let choice = Choice::new(weights);
+    by(move |u| f64::from(choice.at(u) as u32))
+}
+
 /// By the family's formula, or else by a table that grows as it is used.
 pub(super) fn general(distribution: &Distribution) -> Fill {
     let distribution = distribution.clone();

@@ -2,13 +2,12 @@
 
 use mle_core::vector::Lanes;
 use mle_core::{
-    Beta, Binomial, Categorical, Distribution, Exponential, Family, Gamma, Geometric,
+    Beta, Binomial, Categorical, Distribution, Error, Exponential, Family, Gamma, Geometric,
     InverseGaussian, LogNormal, NegativeBinomial, Normal, Poisson, Result, Rounded, StudentT,
     Truncated, Weibull, vectorize,
 };
-use rand::{Rng, RngExt};
 
-use super::choice::Choice;
+use super::counts::{binomial, poisson};
 use super::variates::{drawn, gamma, ln_gamma, normal, uniform};
 use super::{Fill, Sampler, inverse};
 use crate::Seed;
@@ -56,7 +55,7 @@ fn combined(
     })
 }
 
-fn is<F: Family>(distribution: &Distribution) -> bool {
+pub(super) fn is<F: Family>(distribution: &Distribution) -> bool {
     distribution.family().downcast::<F>().is_some()
 }
 
@@ -84,6 +83,11 @@ pub(super) fn univariate(of: &Distribution) -> Result<Fill> {
         if inner.cdf(upper) - inner.cdf(lower.next_down()) >= LEAST_WINDOW {
             return Ok(rejecting(Sampler::new(&inner)?, lower, upper));
         }
+    }
+    if !of.family().has_cdf() && of.quantile(0.5).is_nan() {
+        let cause = format!("`{}` cannot be sampled, because it has no CDF", of.family().name());
+        return Err(Error::invalid_argument(cause)
+            .with_remedy("give the family a CDF or a quantile function"));
     }
     let shortcut = if of.family().support().whole { counts(of) } else { continuous(of) };
     Ok(shortcut.unwrap_or_else(|| inverse::general(of)))
@@ -127,10 +131,7 @@ fn continuous(of: &Distribution) -> Option<Fill> {
 
 fn counts(of: &Distribution) -> Option<Fill> {
     match *of.values() {
-        _ if is::<Categorical>(of) => {
-            let choice = Choice::new(of.values());
-            Some(inverse::by(move |u| f64::from(choice.at(u) as u32)))
-        }
+        _ if is::<Categorical>(of) => Some(inverse::index(of.values())),
         [p] if is::<Geometric>(of) => {
             let step = (-p).ln_1p();
             Some(mapped(uniform, kernel!(|lanes, u| (lanes.ln(u) / step).floor())))
@@ -157,39 +158,6 @@ fn many_counts(of: &Distribution) -> Option<Fill> {
         let mut rng = seed.child(1).rng();
         out.iter_mut().for_each(|rate| *rate = poisson(*rate, &mut rng));
     }))
-}
-
-/// Past this variance, a count's skewness moves its CDF by under 1e-7 from the normal's, which is
-/// less than `rand_distr`'s tests of acceptance lose to rounding.
-const NORMAL_VARIANCE: f64 = 1e12;
-
-fn rounded_normal(mean: f64, variance: f64, rng: &mut impl Rng) -> f64 {
-    (mean + variance.sqrt() * rng.sample::<f64, _>(rand_distr::StandardNormal)).round()
-}
-
-/// One Poisson count, for any rate from 0 up.
-pub(crate) fn poisson(rate: f64, rng: &mut impl Rng) -> f64 {
-    if rate > NORMAL_VARIANCE {
-        return rounded_normal(rate, rate.min(f64::MAX), rng);
-    }
-    rand_distr::Poisson::new(rate).map_or(0.0, |poisson| rng.sample(poisson))
-}
-
-/// One binomial count, for any p from 0 to 1.
-pub(crate) fn binomial(trials: f64, p: f64, rng: &mut impl Rng) -> f64 {
-    let variance = trials * p * (1.0 - p);
-    if variance > NORMAL_VARIANCE {
-        rounded_normal(trials * p, variance, rng)
-    } else if p > 0.5 {
-        trials - binomial(trials, 1.0 - p, rng)
-    } else if p < 1e-9 {
-        // The two differ by at most p in total variation, and 1 − p has too few digits.
-        poisson(trials * p, rng).min(trials)
-    } else if trials == 1.0 {
-        f64::from(rng.random::<f64>() < p)
-    } else {
-        rand_distr::Binomial::new(trials as u64, p).map_or(f64::NAN, |law| rng.sample(law) as f64)
-    }
 }
 
 /// The draws of `inner` that fall from `lower` to `upper`.

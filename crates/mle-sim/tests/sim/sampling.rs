@@ -1,4 +1,7 @@
-use mle_core::{AnyFamily, Categorical, Distribution, Gamma, Normal, Poisson, Result};
+use mle_core::{
+    AnyFamily, Categorical, Distribution, Domain, Family, Gamma, Normal, Parameter, Poisson, Real,
+    Result, Sketch, Support, Uniform,
+};
 use mle_sim::{Sampler, Seed};
 
 const DRAWS: usize = 100_000;
@@ -23,7 +26,7 @@ pub(crate) fn assert_follows(mut draws: Vec<f64>, cdf: impl Fn(f64) -> f64, what
     }
 }
 
-fn check(distribution: &Distribution, count: usize, seed: Seed) -> Result<()> {
+pub(crate) fn check(distribution: &Distribution, count: usize, seed: Seed) -> Result<()> {
     let (sampler, what) = (Sampler::new(distribution)?, distribution.to_string());
     let draws = sampler.draw(count, seed);
     for fewer in [0, 1, 33, 200, 9_000] {
@@ -101,8 +104,9 @@ fn truncated_and_rounded_families_follow_their_cdfs() -> Result<()> {
 fn draws_do_not_depend_on_the_number_of_threads() -> Result<()> {
     let distribution = Gamma::new(0.7, 2.0)?.truncated(3.0, 9.0)?;
     let on = |threads| {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-        pool.install(|| Sampler::new(&distribution).map(|sampler| sampler.draw(DRAWS, Seed(8))))
+        crate::on_threads(threads, || {
+            Sampler::new(&distribution).map(|sampler| sampler.draw(DRAWS, Seed(8)))
+        })
     };
     assert_eq!(on(1)?, on(3)?);
     Ok(())
@@ -130,5 +134,85 @@ fn a_sampler_is_a_rand_distribution() -> Result<()> {
     let gamma = Gamma::new(3.0, 2.0)?;
     let draws = Sampler::new(&gamma)?.sample_iter(Seed(9).rng()).take(DRAWS / 5).collect();
     assert_follows(draws, |x| gamma.cdf(x), "one at a time");
+    Ok(())
+}
+
+#[test]
+fn seeded_draws_are_pinned() -> Result<()> {
+    // From a Python transcription of SplitMix64, xoshiro256++, and Box and Muller's transform.
+    assert_eq!(Sampler::new(&Uniform::new(0.0, 1.0)?)?.draw(1, Seed(7)), [0.6590417676817525]);
+    crate::assert_near(
+        Sampler::new(&Normal::new(0.0, 1.0)?)?.draw(1, Seed(7))[0],
+        0.9064490250923272,
+        1e-14,
+    );
+    Ok(())
+}
+
+#[test]
+fn far_tails_have_their_share() -> Result<()> {
+    // Sup-norm tests cannot see tails. The count beyond a quantile is Poisson, with a mean of 100.
+    let tables =
+        [Gamma::new(3.0, 1.0)?.truncated(9.0, 1e9)?, Gamma::new(2e5, 1.0)?.truncated(0.0, 1.99e5)?];
+    for of in
+        [Normal::new(0.0, 1.0)?, Gamma::new(1.0, 1.0)?, Gamma::new(0.5, 1.0)?, Poisson::new(2e5)?]
+            .iter()
+            .chain(&tables)
+    {
+        let (sampler, [low, high]) =
+            (Sampler::new(of)?, [1e-5, 1.0 - 1e-5].map(|p| of.quantile(p)));
+        let (mut below, mut above) = (0.0, 0.0);
+        for x in sampler.batches(10_000_000, Seed(10)).flatten() {
+            (below, above) = (below + f64::from(x <= low), above + f64::from(x > high));
+        }
+        assert!(
+            (below - 100.0_f64).abs().max((above - 100.0_f64).abs()) < 42.0,
+            "{of}: {below}, {above}"
+        );
+    }
+    Ok(())
+}
+
+/// A family with no more than a density, and with a CDF if it is asked for one.
+struct Rayleigh {
+    has_cdf: bool,
+}
+
+impl Family for Rayleigh {
+    fn name(&self) -> std::borrow::Cow<'static, str> {
+        "rayleigh".into()
+    }
+    fn parameters(&self) -> &[Parameter] {
+        const { &[Parameter::new("scale", Domain::POSITIVE)] }
+    }
+    fn support(&self) -> Support {
+        Support::POSITIVE
+    }
+    fn starts(&self, _: &Sketch) -> Vec<Vec<f64>> {
+        vec![vec![1.0]]
+    }
+    fn ln_density<R: Real>(&self, parameters: &[R], row: &[R]) -> R {
+        row[0].ln() - parameters[0].ln() * 2.0 - (row[0] / parameters[0]).square() / 2.0
+    }
+    fn ln_cdf<R: Real>(&self, parameters: &[R], x: R) -> R {
+        if self.has_cdf {
+            (-(x / parameters[0]).square() / 2.0).ln_1m_exp()
+        } else {
+            f64::NAN.into()
+        }
+    }
+}
+
+#[test]
+fn a_family_of_ones_own_is_sampled_by_its_cdf_or_refused() -> Result<()> {
+    let draws =
+        Sampler::new(&Distribution::new(Rayleigh { has_cdf: true }, [3.0])?)?.draw(DRAWS, Seed(11));
+    let uniforms = Sampler::new(&Uniform::new(0.0, 1.0)?)?.draw(DRAWS, Seed(11));
+    for (x, u) in draws.into_iter().zip(uniforms) {
+        crate::assert_near(x, 3.0 * (-2.0 * (-u).ln_1p()).sqrt(), 1e-10 * x);
+    }
+    let refusal =
+        Sampler::new(&Distribution::new(Rayleigh { has_cdf: false }, [3.0])?).unwrap_err();
+    assert!(refusal.cause().contains("no CDF"));
     Ok(())
 }

@@ -1,0 +1,78 @@
+//! `mle fit --bootstrap`.
+
+use mle_core::{Error, Result};
+use mle_optim::Fit;
+use mle_sim::{Bootstrap, MOST_REPLICATES, Refit, Scheme};
+
+use super::{HEADING, SEED_HELP, count, seed_or_fresh};
+use crate::shell::{self, Progress, Report};
+
+#[derive(clap::Args)]
+#[command(about = None, long_about = None)]
+pub(crate) struct BootstrapFlags {
+    /// Refit N new samples, for bias, standard errors, percentile intervals and goodness-of-fit p-values
+    #[arg(long, value_name = "N", value_parser = replicates, conflicts_with = "prior", help_heading = HEADING)]
+    bootstrap: Option<usize>,
+    /// Where the new samples come from [default: parametric, wherever that is possible]
+    #[arg(long, value_name = "SCHEME", requires = "bootstrap", help_heading = HEADING)]
+    resample: Option<SchemeName>,
+    #[arg(long, value_name = "S", help = SEED_HELP, help_heading = HEADING)]
+    seed: Option<u64>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum SchemeName {
+    /// The fitted distribution, truncated and censored as the data were
+    Parametric,
+    /// The rows, with replacement
+    Nonparametric,
+}
+
+fn replicates(text: &str) -> Result<usize, String> {
+    let count = count(text).ok().filter(|count| (2..=MOST_REPLICATES).contains(count));
+    count.ok_or_else(|| format!("give a whole number from 2 to {MOST_REPLICATES}"))
+}
+
+impl BootstrapFlags {
+    /// Adds the bootstrap of the parameters and of these quantiles, if it was asked for.
+    pub(crate) fn add_to(
+        &self,
+        report: &mut Report,
+        fit: &Fit,
+        quantiles: &[f64],
+        level: f64,
+        tests_fit: bool,
+    ) -> Result<()> {
+        let Some(replicates) = self.bootstrap else { return Ok(()) };
+        let (scheme, why) = match self.resample {
+            Some(SchemeName::Parametric) => (Scheme::Parametric, None),
+            Some(SchemeName::Nonparametric) => (Scheme::Nonparametric, None),
+            None => match fit.refitter(Scheme::Parametric) {
+                Ok(_) => (Scheme::Parametric, None),
+                Err(why) => (Scheme::Nonparametric, Some(why)),
+            },
+        };
+        let seed = seed_or_fresh(self.seed);
+        let progress = Progress::new("bootstrapping", Some(replicates as u64));
+        let advance = || progress.advance(1);
+        let bootstrap = Bootstrap::new(scheme, replicates, seed).level(level).observer(&advance);
+        let names =
+            fit.names().into_iter().chain(quantiles.iter().map(|p| format!("quantile[{p}]")));
+        let values = |fit: &Fit| {
+            let quantiles = quantiles.iter().map(|&p| fit.distribution().quantile(p));
+            Ok(fit.estimates().into_iter().chain(quantiles).collect::<Vec<_>>())
+        };
+        let spread = if tests_fit && scheme == Scheme::Parametric {
+            bootstrap.goodness_of_fit_with(fit, names, values)
+        } else {
+            bootstrap.run_with(fit, names, values)
+        };
+        let flags = [("the nonparametric bootstrap", "--resample nonparametric")];
+        let spread = spread.map_err(|error| shell::with_flags(error, &flags))?;
+        report.key("bootstrap", &spread).paragraph(spread.to_string());
+        if let Some(why) = why.as_ref().map(Error::cause) {
+            report.paragraph(format!("The rows were resampled, because {why}."));
+        }
+        Ok(())
+    }
+}

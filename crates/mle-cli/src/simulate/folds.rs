@@ -1,0 +1,42 @@
+//! `--folds`, for the classifiers.
+
+use mle_core::Result;
+use mle_sim::{CrossValidation, Folds};
+
+use super::{HEADING, SEED_HELP, seed_or_fresh};
+use crate::shell::{Progress, Report};
+
+#[derive(clap::Args)]
+#[command(about = None, long_about = None)]
+pub(crate) struct FoldFlags {
+    /// Judge the classifier on held-out rows, by stratified K-fold cross-validation
+    #[arg(long, value_name = "K", value_parser = clap::value_parser!(u32).range(2..), help_heading = HEADING)]
+    folds: Option<u32>,
+    #[arg(long, value_name = "S", requires = "folds", help = SEED_HELP, help_heading = HEADING)]
+    seed: Option<u64>,
+}
+
+impl FoldFlags {
+    pub(crate) fn are_given(&self) -> bool {
+        self.folds.is_some()
+    }
+
+    /// Cross-validates, if that was asked for.
+    pub(crate) fn run(
+        &self,
+        validate: impl FnOnce(Folds) -> Result<CrossValidation>,
+    ) -> Result<Option<CrossValidation>> {
+        let Some(count) = self.folds else { return Ok(None) };
+        let seed = seed_or_fresh(self.seed);
+        let progress = Progress::new("cross-validating", Some(count.into()));
+        validate(Folds::new(count as usize, seed).observer(&|| progress.advance(1))).map(Some)
+    }
+}
+
+impl Report<'_> {
+    pub(crate) fn cross_validation(&mut self, found: Option<&CrossValidation>) {
+        if let Some(found) = found {
+            self.key("cross_validation", found).paragraph(found.to_string());
+        }
+    }
+}
