@@ -144,6 +144,8 @@ impl Block {
         let factors: [&[f64]; N] = from_fn(|k| &matrix[(first + k) * z.columns..][..z.columns]);
         let used = |column: &&[f64]| column.iter().rposition(|&m| m != 0.0).map_or(0, |j| j + 1);
         let used = factors.iter().map(used).max().unwrap_or(0);
+        // The last combinations skip nothing, so a NaN in a row shows even where its factor is 0.
+        let used = if first + N == self.columns { z.columns } else { used };
         let factors = factors.map(|column| &column[..used]);
         for (row, filled) in (0..z.rows).step_by(SLAB).zip(filled.iter().cycle()) {
             let mut sums = [[f64x8::splat(simd, 0.0); TILE]; N];

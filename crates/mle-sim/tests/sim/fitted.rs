@@ -39,7 +39,9 @@ fn rows_from_naive_bayes_give_it_back() -> Result<()> {
     let found = NaiveBayes::new().fit(&features, &classes)?.summary();
     for truth in truth.summary().parameters {
         let found = found.parameter(&truth.name)?;
-        assert_near(found.estimate, truth.estimate, 4.0 * found.std_error.unwrap_or(0.0));
+        // Without a standard error it is a Poisson's rate, from at least a third of the rows, or 0.
+        let error = found.std_error.unwrap_or((3.0 * truth.estimate / DRAWS as f64).sqrt());
+        assert_near(found.estimate, truth.estimate, 4.0 * error);
     }
     Ok(())
 }
