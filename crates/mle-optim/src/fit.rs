@@ -8,7 +8,7 @@ use mle_core::{
 };
 use nalgebra::DMatrix;
 
-use crate::{Fitted, Fitter, Interval, IntervalKind, Step, Summary, Surface};
+use crate::{Evidence, Fitted, Fitter, Interval, IntervalKind, Step, Summary, Surface};
 
 /// The verified maximum of a family's likelihood, with the sample that it borrows. It prints as a
 /// table, and [`Fitted`] gives its intervals and tests.
@@ -63,8 +63,8 @@ impl<'data> Fit<'data> {
     /// The quantile `p` of the fitted distribution, with its interval.
     ///
     /// # Errors
-    /// `InvalidArgument` for a `p` that is not strictly between 0 and 1, a family without a CDF, or an
-    /// estimate on a boundary; and as for [`Fitted::function_interval`].
+    /// `InvalidArgument` for a `p` that is not strictly between 0 and 1, or a family without a CDF;
+    /// and as for [`Fitted::function_interval`].
     pub fn quantile_interval(&self, p: f64, kind: IntervalKind, level: f64) -> Result<Interval> {
         let family = self.distribution.family();
         if !(p > 0.0 && p < 1.0) {
@@ -82,12 +82,36 @@ impl<'data> Fit<'data> {
         if !family.support().whole {
             return self.function_interval(&|values| family.invert(values, p), kind, level);
         }
-        // A count's quantile is a step function, but at most x exactly where F(x) ≥ p, and F is smooth.
         let estimate = self.distribution.quantile(p);
+        let mut estimated =
+            self.summary.parameters.iter().enumerate().filter(|(_, parameter)| !parameter.fixed);
+        if let (Some((index, only)), None, IntervalKind::Profile) =
+            (estimated.next(), estimated.next(), kind)
+            && self.summary.convergence.evidence == Evidence::Boundary
+        {
+            // The interval runs from the boundary to the parameter's other end.
+            let ends = self.profile_interval(&only.name, level)?;
+            let [a, b] = [ends.lower, ends.upper].map(|end| {
+                let mut values = self.distribution.values().to_vec();
+                values[index] = end;
+                family.invert(&values, p)
+            });
+            return Ok(Interval { estimate, std_error: None, lower: a.min(b), upper: a.max(b) });
+        }
+        // A count's quantile is a step function, but at most x exactly where F(x) ≥ p, and F is smooth.
         let log_odds = |x: f64| {
             let of = move |values: &[f64]| family.ln_cdf(values, x) - family.ln_survival(values, x);
             let at_estimate = of(self.distribution.values());
-            if at_estimate.is_infinite() {
+            // Outside a support that cannot move, the answer is certain.
+            let (least, most) = family.range(
+                &self
+                    .summary
+                    .parameters
+                    .iter()
+                    .map(|p| if p.fixed { p.estimate } else { f64::NAN })
+                    .collect::<Vec<_>>(),
+            );
+            if at_estimate.is_infinite() && (x < least || x >= most) {
                 return Ok((at_estimate, at_estimate));
             }
             self.function_interval(&of, kind, level)

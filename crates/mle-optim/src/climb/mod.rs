@@ -164,11 +164,13 @@ impl<'a> Problem<'a> {
         let highest =
             outcomes.iter().flatten().map(|top| top.value).fold(f64::NEG_INFINITY, f64::max);
 
+        let is_known = |heights: &[f64], value: f64| {
+            heights.iter().any(|height| (height - value).abs() < 0.01)
+        };
         let (mut heights, mut rehearsed) = (Vec::new(), Vec::new());
         for (start, outcome) in starts.into_iter().zip(outcomes) {
             match outcome {
-                Ok(top) if heights.iter().any(|height: &f64| (height - top.value).abs() < 0.01) => {
-                }
+                Ok(top) if is_known(&heights, top.value) => {}
                 Ok(top) if top.convergence.evidence == crate::Evidence::Verified => {
                     heights.push(top.value);
                     let near = self
@@ -177,7 +179,11 @@ impl<'a> Problem<'a> {
                         .then(|| subsample.evaluate(&top.values, Order::Hessian));
                     rehearsed.push((start, Some((top.values, near))));
                 }
-                Err(fall) if fall.value < highest => {}
+                Err(fall) if fall.value < highest || is_known(&heights, fall.value) => {}
+                Err(fall) => {
+                    heights.push(fall.value);
+                    rehearsed.push((start, None));
+                }
                 _ => rehearsed.push((start, None)),
             }
         }

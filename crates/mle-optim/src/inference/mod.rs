@@ -71,12 +71,7 @@ pub trait Fitted: Sync {
     fn wald_interval(&self, name: &str, level: f64) -> Result<Interval> {
         let parameter = self.summary().parameter(name)?;
         wald(parameter.estimate, parameter.std_error, self.wald_quantile(checked(level)?))
-            .ok_or_else(|| {
-                Error::invalid_argument(format!(
-                    "`{name}` is fixed or on a boundary, so it has no Wald interval"
-                ))
-                .with_remedy("use a profile interval")
-            })
+            .ok_or_else(|| no_wald(&format!("`{name}`")))
     }
 
     /// The values of a parameter that a likelihood-ratio test does not reject.
@@ -94,7 +89,7 @@ pub trait Fitted: Sync {
     ///
     /// # Errors
     /// `NotConverged` if the profile cannot be followed, and `InvalidArgument` if the function is
-    /// not finite, or does not vary with any parameter that has a standard error.
+    /// not finite or does not vary, or for a Wald interval with an estimate on a boundary.
     fn function_interval(
         &self,
         function: &(dyn Fn(&[f64]) -> f64 + Sync),
@@ -104,16 +99,17 @@ pub trait Fitted: Sync {
         let (surface, level) = (self.surface()?, checked(level)?);
         let profile =
             Profile::new(&surface, Quantity::Function(Box::new(surface.function(function))));
+        if !(profile.estimate.is_finite() && profile.std_error.is_finite()) {
+            return Err(Error::invalid_argument(
+                "the function is not finite at the estimates, or does not vary there",
+            )
+            .with_remedy("use the bootstrap"));
+        }
         let std_error = Some(profile.std_error)
-            .filter(|error| error.is_finite() && profile.estimate.is_finite());
-        let pinned = (0..surface.values.len())
-            .any(|i| surface.covariance[(i, i)].is_nan() && !surface.is_fixed(i));
-        let by_delta = wald(profile.estimate, std_error, self.wald_quantile(level)).filter(|_| !pinned).ok_or_else(|| {
-            Error::invalid_argument("the function has no standard error: it is constant or not finite, or an estimate lies on a boundary")
-                .with_remedy("use the bootstrap")
-        })?;
+            .filter(|_| !(0..surface.values.len()).any(|index| surface.is_pinned(index)));
         match kind {
-            IntervalKind::Wald => Ok(by_delta),
+            IntervalKind::Wald => wald(profile.estimate, std_error, self.wald_quantile(level))
+                .ok_or_else(|| no_wald("an estimate")),
             IntervalKind::Profile => {
                 interval("the function", profile.estimate, std_error, profile.interval(level))
             }
@@ -232,6 +228,13 @@ fn checked(level: f64) -> Result<f64> {
         "a confidence level lies strictly between 0 and 1, but is {level}"
     ))
     .with_remedy("write 95% as 0.95"))
+}
+
+fn no_wald(what: &str) -> Error {
+    Error::invalid_argument(format!(
+        "{what} is fixed or on a boundary, so there is no Wald interval"
+    ))
+    .with_remedy("use a profile interval")
 }
 
 fn wald(estimate: f64, std_error: Option<f64>, quantile: f64) -> Option<Interval> {

@@ -36,7 +36,7 @@ pub(crate) struct Profile<'a> {
     quantity: Quantity<'a>,
     top: Station,
     pub(crate) estimate: f64,
-    /// NaN where there is none.
+    /// NaN where there is none. For a function of a parameter on a boundary, it is only a scale.
     pub(crate) std_error: f64,
     /// How each parameter moves with the distance, at the maximum.
     tangent: DVector<f64>,
@@ -60,8 +60,13 @@ impl<'a> Profile<'a> {
                 }
             };
         let pull = surface.spread() * &gradient;
-        let std_error =
-            Some(pull.dot(&gradient).sqrt()).filter(|&error| error > 0.0).unwrap_or(f64::NAN);
+        let mut variance = pull.dot(&gradient);
+        if let Quantity::Function(_) = quantity {
+            let pinned = (0..gradient.len()).filter(|&index| surface.is_pinned(index));
+            variance +=
+                pinned.map(|index| (gradient[index] * surface.spacing(index)).powi(2)).sum::<f64>();
+        }
+        let std_error = Some(variance.sqrt()).filter(|&error| error > 0.0).unwrap_or(f64::NAN);
         let top = Station { distance: 0.0, height: surface.peak(), values: surface.values.clone() };
         let mut profile = Self {
             surface,
@@ -75,7 +80,7 @@ impl<'a> Profile<'a> {
         if let Quantity::Parameter(index, factor) = profile.quantity {
             let (value, axis) = (surface.values[index], profile.axis(index));
             let error =
-                if std_error.is_nan() { profile.spacing(index) } else { std_error / factor.abs() };
+                if std_error.is_nan() { surface.spacing(index) } else { std_error / factor.abs() };
             profile.tangent *= factor.signum();
             profile.unit = if axis.contains(value) { error / axis.slopes(value).0 } else { error };
         }
@@ -93,18 +98,6 @@ impl<'a> Profile<'a> {
 
     fn axis(&self, index: usize) -> Axis {
         Axis::of(self.surface.parameters[index].domain)
-    }
-
-    /// A length for a parameter that has no standard error.
-    fn spacing(&self, index: usize) -> f64 {
-        match self.surface.objective.corners(index) {
-            corners @ [first, .., last] => (last - first) / corners.len() as f64,
-            _ => {
-                0.01 * Some(self.surface.values[index].abs())
-                    .filter(|&size| size > 0.0)
-                    .unwrap_or(1.0)
-            }
-        }
     }
 
     /// A parameter's value at a distance. From a closed bound, the distance is in its own units.
@@ -235,8 +228,8 @@ impl<'a> Profile<'a> {
     /// Whether the likelihood drops to 0 at once on this side, as it does past the edge of a support.
     fn is_wall(&self, index: usize, sign: f64) -> bool {
         let mut values = self.surface.values.clone();
-        values[index] +=
-            sign * (1e-9 * self.spacing(index)).max(4.0 * f64::EPSILON * values[index].abs());
+        values[index] += sign
+            * (1e-9 * self.surface.spacing(index)).max(4.0 * f64::EPSILON * values[index].abs());
         self.std_error.is_nan()
             && !self.surface.objective.evaluate(&values, Order::Value).value.is_finite()
     }

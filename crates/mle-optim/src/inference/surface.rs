@@ -70,6 +70,19 @@ impl<'a> Surface<'a> {
         }
     }
 
+    /// Whether a parameter was estimated, and lies on a boundary or a corner.
+    pub(crate) fn is_pinned(&self, index: usize) -> bool {
+        self.covariance[(index, index)].is_nan() && !self.is_fixed(index)
+    }
+
+    /// A length for a parameter that has no standard error.
+    pub(crate) fn spacing(&self, index: usize) -> f64 {
+        match self.objective.corners(index) {
+            corners @ [first, .., last] => (last - first) / corners.len() as f64,
+            _ => 0.01 * Some(self.values[index].abs()).filter(|&size| size > 0.0).unwrap_or(1.0),
+        }
+    }
+
     /// The covariance, with 0 for parameters that have no standard error.
     pub(crate) fn spread(&self) -> DMatrix<f64> {
         self.covariance.map(|entry| if entry.is_nan() { 0.0 } else { entry })
@@ -108,8 +121,11 @@ impl<'a> Surface<'a> {
             Some(map) => function((map * DVector::from_column_slice(values)).as_slice()),
             None => function(values),
         };
-        let steps =
-            self.spread().diagonal().iter().map(|variance| 0.02 * variance.sqrt()).collect();
+        let step = |index: usize| match self.covariance[(index, index)].sqrt() {
+            _ if self.is_fixed(index) => 0.0,
+            error => 0.02 * if error.is_nan() { self.spacing(index) } else { error },
+        };
+        let steps = (0..self.values.len()).map(step).collect();
         Closure::new(&self.parameters, of_reported).with_steps(steps)
     }
 }

@@ -83,6 +83,23 @@ fn the_edge_of_a_support_has_a_one_sided_interval() -> Outcome {
 }
 
 #[test]
+fn a_quantile_has_a_profile_interval_on_a_boundary_too() -> Outcome {
+    // The median of a uniform on [1, 5] moves by d when one end moves out by 2d.
+    let median =
+        Uniform::fit(&[1.0, 2.0, 4.0, 5.0])?.quantile_interval(0.5, IntervalKind::Profile, 0.95)?;
+    assert_close(median.upper, 3.0 + 2.0 * (CUTOFF / 8.0).exp_m1(), 1e-7);
+    assert_close(median.lower, 3.0 - 2.0 * (CUTOFF / 8.0).exp_m1(), 1e-7);
+    assert_eq!(median.std_error, None);
+    // A Pareto's high quantile rises with its shape's lower end, and its scale stays at the least value.
+    let pareto = Pareto::fit(rainfall())?;
+    let upper = Pareto::new(7.0, pareto.profile_interval("shape", 0.95)?.lower)?.quantile(0.99);
+    assert_close(pareto.quantile_interval(0.99, IntervalKind::Profile, 0.95)?.upper, upper, 1e-6);
+    let none = Poisson::fit(&[0.0; 3])?.quantile_interval(0.9, IntervalKind::Profile, 0.95)?;
+    assert_eq!((none.lower, none.upper), (0.0, Poisson::new(CUTOFF / 6.0)?.quantile(0.9)));
+    Ok(())
+}
+
+#[test]
 fn the_three_tests_match_their_formulas() -> Outcome {
     // For an exponential with t = rate × mean under the null, the statistics are 2n(t − 1 − ln t),
     // and n(1 − t)² for both Wald and score.
