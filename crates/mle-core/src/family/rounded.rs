@@ -108,6 +108,9 @@ impl Family for Rounded {
     }
 
     fn explain(&self, parameters: &[f64], sample: &Sketch) -> Option<Error> {
-        self.0.explain(parameters, sample)
+        // A probability is never unbounded, so only a limit that is another family carries over.
+        self.0
+            .explain(parameters, sample)
+            .filter(|_| self.0.range(parameters) == self.0.support().domain.ends())
     }
 }

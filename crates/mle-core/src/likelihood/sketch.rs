@@ -105,6 +105,18 @@ impl<'a> Sketch<'a> {
             })
     }
 
+    /// Whether some exact value, and whether some end of a censored row, lies within `reach` of `x`.
+    pub(crate) fn touches(&self, x: f64, reach: f64) -> (bool, bool) {
+        let any = |exact: bool| {
+            let terms =
+                self.terms.iter().filter(|(curve, _)| (*curve == Some(Curve::Density)) == exact);
+            terms
+                .flat_map(|(_, term)| term.columns())
+                .any(|column| column.iter().any(|value| (value - x).abs() <= reach))
+        };
+        (any(true), any(false))
+    }
+
     /// The value with about this share of the sample below it.
     pub fn quantile(&self, share: f64) -> f64 {
         let sorted = self.sorted.get_or_init(|| {

@@ -49,12 +49,7 @@ impl Terrain<'_> {
         let lower = first.checked_sub(1).map_or(least, |below| corners[below].max(least));
         let upper = corners.get(first).map_or(most, |above| above.min(most));
         if !(lower < start[index] && start[index] < upper) {
-            let span = corners[corners.len() - 1] - corners[0];
-            let reach = (0.5 * (upper - lower)).min(if span > 0.0 {
-                span
-            } else {
-                start[index].abs().max(1.0)
-            });
+            let reach = (0.5 * (upper - lower)).min(spacing(corners, start[index], 4));
             start[index] = if start[index] <= lower { lower + reach } else { upper - reach };
         }
         self.narrowed(index, self.domains[index]).climb(start, None)
@@ -64,12 +59,22 @@ impl Terrain<'_> {
     fn rises(&self, top: &Maximum, index: usize, above: bool) -> bool {
         let (corner, mut values) = (top.values[index], top.values.clone());
         let corners = self.objective.corners(index);
-        let span = corners[corners.len() - 1] - corners[0];
-        let nudge = 4.0 * f64::EPSILON * corner.abs().max(span).max(f64::MIN_POSITIVE);
+        let nudge = (4.0 * f64::EPSILON * corner.abs()).max(1e-12 * spacing(corners, corner, 1));
         values[index] += if above { nudge } else { -nudge };
         let at = self.objective.evaluate(&values, Order::Gradient);
         let slope = if above { at.gradient[index] } else { -at.gradient[index] };
-        at.value.is_finite() && slope * span.max(nudge) > 1e-9 + 8.0 * at.noise
+        at.value.is_finite()
+            && slope * spacing(corners, corner, corners.len() / 4 + 1) * corners.len() as f64
+                > 1e-9 + 8.0 * at.noise
+    }
+}
+
+/// The mean gap between the corners within `reach` places of a value. A lone corner gives its own size.
+pub(crate) fn spacing(corners: &[f64], near: f64, reach: usize) -> f64 {
+    let place = corners.partition_point(|&corner| corner < near);
+    match &corners[place.saturating_sub(reach)..corners.len().min(place + reach + 1)] {
+        nearby @ [first, .., last] => (last - first) / (nearby.len() - 1) as f64,
+        _ => 0.01 * if near == 0.0 { 1.0 } else { near.abs() },
     }
 }
 

@@ -22,6 +22,9 @@ const CURVATURE_HOLDS: f64 = 0.2;
 const INFORMATION_ERROR: f64 = 1e-7;
 /// Past this variance inflation factor, rounding leaves under three digits of a standard error.
 const MOST_INFLATION: f64 = 0.2 / FLAT;
+/// Beside a curved ridge the least eigenvalue is about as large as the score, which a climb that has
+/// come to rest leaves well below this.
+const FLAT_AT_REST: f64 = 1e-5;
 /// So many steps of undiminished length, with little gain, make a march to infinity.
 const MARCH: u32 = 4;
 
@@ -209,7 +212,7 @@ impl Judge {
         Err(if level && stationary && !marching.is_empty() {
             Failure::Asymptote(marching)
         } else if stationary
-            && weakest.is_none_or(|least| least.abs() < 1e-7)
+            && weakest.is_none_or(|least| least.abs() < FLAT_AT_REST)
             && point.resolution < 1.0
         {
             self.tie(ascent, point)
@@ -226,7 +229,7 @@ impl Judge {
             Shape::Peak => point.quadratic.inverse().diagonal(),
             Shape::Other(values, vectors) => {
                 vectors.map(|entry| entry * entry)
-                    * values.map(|value| f64::from(value.abs() < 1e-7))
+                    * values.map(|value| f64::from(value.abs() < FLAT_AT_REST))
             }
         };
         if point.quadratic.is_peak() && involvement.max() < 1e6 {

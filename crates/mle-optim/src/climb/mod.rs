@@ -2,7 +2,7 @@
 
 mod ascent;
 pub(crate) mod chart;
-mod corners;
+pub(crate) mod corners;
 pub(crate) mod failure;
 pub(crate) mod judge;
 mod newton;

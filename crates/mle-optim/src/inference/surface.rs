@@ -3,6 +3,7 @@
 use mle_core::{Error, Evaluation, Objective, Order, Parameter};
 use nalgebra::{DMatrix, DVector};
 
+use crate::climb::corners;
 use crate::climb::failure::Failure;
 use crate::climb::judge::Standard;
 use crate::climb::terrain::Terrain;
@@ -77,10 +78,7 @@ impl<'a> Surface<'a> {
 
     /// A length for a parameter that has no standard error.
     pub(crate) fn spacing(&self, index: usize) -> f64 {
-        match self.objective.corners(index) {
-            corners @ [first, .., last] => (last - first) / corners.len() as f64,
-            _ => 0.01 * Some(self.values[index].abs()).filter(|&size| size > 0.0).unwrap_or(1.0),
-        }
+        corners::spacing(self.objective.corners(index), self.values[index], 4)
     }
 
     /// The covariance, with 0 for parameters that have no standard error.

@@ -30,11 +30,19 @@ pub(super) fn unbent(y: f64, shape: f64) -> f64 {
     if (shape * y).abs() < 1e-300 { y } else { (shape * y).exp_m1() / shape }
 }
 
-pub(super) fn below_minus_one(shape: f64) -> Option<Error> {
-    (shape < -0.99).then(|| {
-        Error::no_maximum("the values crowd against a ceiling: `shape` passes -1, beyond which the likelihood grows without bound")
-            .with_remedy("fix `shape` above -1, or choose a family with an upper limit")
-    })
+/// Why a climb failed, if it ended with the support's upper `end` pressed against the data.
+pub(super) fn at_the_ceiling(end: f64, scale: f64, shape: f64, sample: &Sketch) -> Option<Error> {
+    match sample.touches(end, 1e-3 * scale) {
+        (true, _) if shape < -0.99 => Some(
+            Error::no_maximum("the values crowd against a ceiling: `shape` passes -1, beyond which the likelihood grows without bound")
+                .with_remedy("fix `shape` above -1, or choose a family with an upper limit"),
+        ),
+        (_, true) => Some(
+            Error::not_converged("the end of the support meets the end of a censored row, where the likelihood has a corner that cannot be verified")
+                .with_remedy("fix `shape` above -0.5, or give more exact values"),
+        ),
+        _ => None,
+    }
 }
 
 impl Family for GeneralizedPareto {
@@ -49,9 +57,14 @@ impl Family for GeneralizedPareto {
             vec![scale.max(-1.2 * shape * sample.range().1), shape]
         };
         let mut starts = Vec::from([0.1, -0.5, 2.0].map(start));
-        // A value far below the rest can make a maximum of its own, with a very heavy tail.
-        if sample.count() < 100.0 && sample.range().0 > 0.0 {
-            starts.push(vec![sample.range().0, (sample.log_moments().0 - sample.range().0.ln()).max(1.0)]);
+        if sample.count() < 100.0 && sample.fixed(1).is_none() {
+            // A few low values can make a maximum of their own. For a given σ/ξ the best ξ is
+            // mean(ln(1 + ξx/σ)), so these starts lie on the ridge that holds every maximum.
+            let (values, weights) = sample.values();
+            for ratio in sample.landmarks(6).into_iter().filter(|&ratio| ratio > 0.0) {
+                let shape = Moments::of(&values.iter().map(|x| (x / ratio).ln_1p()).collect::<Vec<_>>(), weights).mean;
+                starts.push(vec![ratio * shape, shape]);
+            }
         }
         starts
     }
@@ -86,7 +99,7 @@ impl Family for GeneralizedPareto {
         (0.0, if shape < 0.0 { -scale / shape } else { f64::INFINITY })
     }
 
-    fn explain(&self, parameters: &[f64], _: &Sketch) -> Option<Error> {
-        below_minus_one(parameters[1])
+    fn explain(&self, parameters: &[f64], sample: &Sketch) -> Option<Error> {
+        at_the_ceiling(self.range(parameters).1, parameters[0], parameters[1], sample)
     }
 }

@@ -8,7 +8,7 @@
 
 use std::f64::consts::{EULER_GAMMA, LN_2, PI};
 
-use super::generalized_pareto::{Bent, below_minus_one, unbent};
+use super::generalized_pareto::{Bent, at_the_ceiling, unbent};
 use crate::family::kit::*;
 use crate::special::ln_gamma;
 
@@ -81,7 +81,7 @@ impl Family for Gev {
     fn explain(&self, parameters: &[f64], sample: &Sketch) -> Option<Error> {
         let [_, scale, shape] = named(parameters);
         let pressed = shape > 1.0 && sample.range().0 - self.range(parameters).0 < 1e-3 * scale;
-        below_minus_one(shape).or_else(|| {
+        at_the_ceiling(self.range(parameters).1, scale, shape, sample).or_else(|| {
             pressed.then(|| {
                 Error::no_maximum("the likelihood grows without bound as `shape` rises and the support's lower end closes on the least value")
                     .with_remedy("fix `shape`, fit `gumbel`, or give more values")
