@@ -13,6 +13,9 @@ use crate::climb::summarize;
 use crate::climb::terrain::Fall;
 use crate::{Convergence, Evidence, Fit, Maximum, Options, Problem, Procedure, Settings};
 
+/// With more rows than this, no maximum is shallow enough to be stepped over.
+const MOST_ROWS_TO_SCAN: usize = 200;
+
 /// `Family::fit`, for every family that needs nothing to be made.
 pub trait Fittable: Family + Default {
     /// The verified maximum-likelihood fit. It needs no start and no rescaling.
@@ -234,7 +237,15 @@ impl Fitter {
             likelihood.prepare()?;
         }
         let problem = Problem::new(&likelihood, self.family.parameters()).fixing(&self.fixed);
-        match problem.search(own.as_ref().unwrap_or(&self.starts), &self.options)? {
+        let mut outcome = problem.search(own.as_ref().unwrap_or(&self.starts), &self.options)?;
+        if outcome.is_err() && own.is_some() && sample.len() <= MOST_ROWS_TO_SCAN {
+            outcome = problem
+                .search(&self.scanned_starts(&likelihood), &self.options)
+                .ok()
+                .filter(Result::is_ok)
+                .unwrap_or(outcome);
+        }
+        match outcome {
             // A support that can move clear of every censored row gives a flat top, and no fit.
             Ok(top)
                 if top.convergence.evidence == Evidence::Boundary
@@ -247,6 +258,42 @@ impl Fitter {
             Ok(top) => Ok((top, likelihood.count())),
             Err(fall) => Err(self.explain(&fall, &likelihood, sample)),
         }
+    }
+
+    /// The best point at each value of the parameter that the family asks to have scanned.
+    fn scanned_starts(&self, likelihood: &Likelihood) -> Vec<Vec<f64>> {
+        let mut fixed = self.fixed.clone();
+        fixed.resize(self.family.parameters().len(), None);
+        let Some((index, values)) = self.family.scan().filter(|(index, _)| fixed[*index].is_none())
+        else {
+            return Vec::new();
+        };
+        let best_at = |value: f64| {
+            fixed[index] = Some(value);
+            let starts = self.family.starts(&likelihood.sketch(&fixed));
+            Problem::new(likelihood, self.family.parameters())
+                .fixing(&fixed)
+                .maximize(&starts, &self.options.auxiliary())
+                .ok()
+        };
+        let ridge: Vec<Maximum> = values.into_iter().filter_map(best_at).collect();
+        // A maximum is near wherever the ridge's slope is least steep, or changes its sign.
+        let slopes: Vec<f64> = ridge
+            .iter()
+            .map(|top| likelihood.evaluate(&top.values, Order::Gradient).gradient[index].abs())
+            .collect();
+        let is_flattest = |k: usize| {
+            slopes[k.saturating_sub(1)..slopes.len().min(k + 2)]
+                .iter()
+                .all(|other| slopes[k] <= *other)
+        };
+        let is_near = |k: usize| (k.saturating_sub(1)..slopes.len().min(k + 2)).any(is_flattest);
+        ridge
+            .iter()
+            .enumerate()
+            .filter(|(k, _)| is_near(*k))
+            .map(|(_, top)| top.values.clone())
+            .collect()
     }
 
     fn has_corners(&self) -> bool {

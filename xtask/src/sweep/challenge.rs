@@ -54,6 +54,10 @@ pub(super) fn interior_maximum(
     member(&best.filter(|best| height(best) > limit + 1e-6)?)
 }
 
+pub(super) fn has_unbounded_edge(family: &str) -> bool {
+    matches!(family, "student-t" | "gev" | "generalized-pareto")
+}
+
 /// Where these families' likelihoods are known to be unbounded, which counts against no maximum.
 fn is_unbounded_edge(family: &str, values: &[f64], at: &Point) -> bool {
     match family {

@@ -1,6 +1,7 @@
 //! Fits every family to its own draws, over wide ranges of parameters, and checks each outcome.
 //!
-//! A fit must be at least as likely as the truth. A verdict of `no_maximum` must survive an
+//! A fit must be at least as likely as the truth or, on five rows of a family whose likelihood is
+//! unbounded at an edge, as every interior maximum that an independent search finds. A verdict of `no_maximum` must survive an
 //! independent search. From 30 rows on, under 0.1% of a family's fits may be `not_converged`.
 
 mod challenge;
@@ -33,6 +34,7 @@ pub fn fitter_for(truth: &Distribution) -> Fitter {
 struct Trial {
     rows: usize,
     refusal: Option<ErrorKind>,
+    is_below_truth: bool,
     /// What is wrong with the outcome, if anything is.
     fault: Option<String>,
 }
@@ -41,8 +43,21 @@ fn trial(family: &AnyFamily, rows: usize, censored: bool, seed: Seed) -> mle_cor
     let (truth, sample) = draw::case(family, rows, censored, seed)?;
     let at_truth = truth.log_likelihood(&sample)?;
     let outcome = fitter_for(&truth).fit(&sample);
+    let is_below_truth = outcome
+        .as_ref()
+        .is_ok_and(|fit| !(fit.log_likelihood() >= at_truth - 1e-7 - 1e-12 * at_truth.abs()));
     let fault = match &outcome {
-        Ok(fit) if fit.log_likelihood() >= at_truth - 1e-7 - 1e-12 * at_truth.abs() => None,
+        Ok(_) if !is_below_truth => None,
+        // Here the truth may lie on the slope to an unbounded edge, above every interior maximum.
+        Ok(fit) if rows < 30 && challenge::has_unbounded_edge(&family.name()) => {
+            challenge::interior_maximum(&truth, &sample, seed)
+                .filter(|found| {
+                    found
+                        .log_likelihood(&sample)
+                        .is_ok_and(|height| height > fit.log_likelihood() + 1e-6)
+                })
+                .map(|found| format!("{found} is a higher maximum than {}", fit.distribution()))
+        }
         Ok(fit) => Some(format!(
             "{} lies {:.3e} below the truth",
             fit.distribution(),
@@ -64,7 +79,7 @@ fn trial(family: &AnyFamily, rows: usize, censored: bool, seed: Seed) -> mle_cor
     };
     let kind = if censored { "censored" } else { "plain" };
     let fault = fault.map(|fault| format!("{truth}, {rows} {kind} rows{shown}: {fault}"));
-    Ok(Trial { rows, refusal: outcome.err().map(|error| error.kind()), fault })
+    Ok(Trial { rows, is_below_truth, refusal: outcome.err().map(|error| error.kind()), fault })
 }
 
 /// Sweeps the named families, or all, and returns the table of outcomes and every fault.
@@ -100,6 +115,7 @@ pub fn sweep(
         let numbers = [
             trials.len(),
             count(None, 0),
+            trials.iter().filter(|trial| trial.is_below_truth).count(),
             no_maximum,
             tied,
             stopped - unconverged,
@@ -117,6 +133,7 @@ pub fn sweep(
         "family",
         "samples",
         "fitted",
+        "below the truth",
         "no_maximum",
         "not_identified",
         "not_converged, n = 5",

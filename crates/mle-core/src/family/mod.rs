@@ -160,6 +160,12 @@ pub trait Family: Any + Send + Sync {
         None
     }
 
+    /// A parameter along which a climb may step over a shallow maximum, and values to scan it at. If
+    /// every start fails on a small sample, the others are fitted at each value, and climbed from there.
+    fn scan(&self) -> Option<(usize, Vec<f64>)> {
+        None
+    }
+
     /// Its estimates from statistics that merge, if it has such.
     fn closed_form(&self) -> Option<&dyn ClosedForm> {
         None

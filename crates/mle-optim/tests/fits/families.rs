@@ -181,6 +181,31 @@ fn shares_are_climbed_with_one_of_them_fixed() -> Outcome {
 }
 
 #[test]
+fn a_shallow_maximum_beside_an_unbounded_edge_is_found() -> Outcome {
+    // The sweep's independent simplex search finds this one, which Newton steps from afar pass over.
+    let fit = Gev::fit(&[
+        5.905_498_325_783_519,
+        6.322_933_968_849_967,
+        5.577_346_812_715_761,
+        5.643_128_921_868_413_5,
+        6.129_608_609_693_777,
+    ])?;
+    assert_close(fit.estimate("shape")?, -0.433_376, 1e-5);
+    Ok(())
+}
+
+#[test]
+fn a_pareto_spanning_forty_decades_keeps_its_corners_apart() -> Outcome {
+    let (truth, observed) =
+        (Pareto::new(1e-3, 0.1)?, (0..300).map(|row| f64::from(row % 3 != 0)).collect::<Vec<_>>());
+    for seed in 0..10 {
+        let sample = Sample::new(draws(&truth, 300, seed)).left_censored(&observed);
+        assert!(Pareto::fit(&sample)?.log_likelihood() >= truth.log_likelihood(&sample)?);
+    }
+    Ok(())
+}
+
+#[test]
 fn a_lack_of_maximum_names_its_cause() {
     let light: Vec<f64> = (0..40).map(f64::from).collect();
     for (outcome, word) in [

@@ -30,6 +30,11 @@ pub(super) fn unbent(y: f64, shape: f64) -> f64 {
     if (shape * y).abs() < 1e-300 { y } else { (shape * y).exp_m1() / shape }
 }
 
+/// Shapes from just above −1 to about 6, closest where the likelihood changes fastest.
+pub(super) fn shapes() -> Vec<f64> {
+    (3..=40).map(|k| (f64::from(k) / 15.0).square() - 1.0).collect()
+}
+
 /// Why a climb failed, if it ended with the support's upper `end` pressed against the data.
 pub(super) fn at_the_ceiling(end: f64, scale: f64, shape: f64, sample: &Sketch) -> Option<Error> {
     match sample.touches(end, 1e-3 * scale) {
@@ -97,6 +102,10 @@ impl Family for GeneralizedPareto {
     fn range(&self, parameters: &[f64]) -> (f64, f64) {
         let [scale, shape] = named(parameters);
         (0.0, if shape < 0.0 { -scale / shape } else { f64::INFINITY })
+    }
+
+    fn scan(&self) -> Option<(usize, Vec<f64>)> {
+        Some((1, shapes()))
     }
 
     fn explain(&self, parameters: &[f64], sample: &Sketch) -> Option<Error> {

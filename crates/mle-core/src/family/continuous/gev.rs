@@ -8,7 +8,7 @@
 
 use std::f64::consts::{EULER_GAMMA, LN_2, PI};
 
-use super::generalized_pareto::{Bent, at_the_ceiling, unbent};
+use super::generalized_pareto::{Bent, at_the_ceiling, shapes, unbent};
 use crate::family::kit::*;
 use crate::special::ln_gamma;
 
@@ -76,6 +76,10 @@ impl Family for Gev {
         let [location, scale, shape] = named(parameters);
         let end = |present: bool, otherwise: f64| if present { location - scale / shape } else { otherwise };
         (end(shape > 0.0, f64::NEG_INFINITY), end(shape < 0.0, f64::INFINITY))
+    }
+
+    fn scan(&self) -> Option<(usize, Vec<f64>)> {
+        Some((2, shapes()))
     }
 
     fn explain(&self, parameters: &[f64], sample: &Sketch) -> Option<Error> {
