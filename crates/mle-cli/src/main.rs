@@ -7,7 +7,6 @@ mod completions;
 mod fit;
 mod predict;
 mod regress;
-#[allow(dead_code, unused_imports)]
 mod shell;
 mod simulate;
 

@@ -1,5 +1,6 @@
 //! Work spread over threads in fixed pieces, so that no result depends on the number of threads.
 
+use std::cmp::Ordering;
 use std::ops::Range;
 
 #[cfg(feature = "parallel")]
@@ -63,10 +64,16 @@ pub fn fill<T: Send>(out: &mut [T], size: usize, fill: impl Fn(usize, &mut [T]) 
 
 /// Sorts numbers into rising order.
 pub fn sort(values: &mut [f64]) {
-    #[cfg(feature = "parallel")]
-    values.par_sort_unstable_by(f64::total_cmp);
-    #[cfg(not(feature = "parallel"))]
-    values.sort_unstable_by(f64::total_cmp);
+    sort_by(values, f64::total_cmp);
+}
+
+/// Sorts by a total order. Splitting at the median gives the standard library's sort to every thread.
+pub fn sort_by<T: Send>(items: &mut [T], order: impl Fn(&T, &T) -> Ordering + Copy + Send + Sync) {
+    if items.len() <= 1 << 17 || items.is_sorted_by(|a, b| order(a, b).is_le()) {
+        return items.sort_unstable_by(order);
+    }
+    let (low, _, high) = items.select_nth_unstable_by(items.len() / 2, order);
+    map([low, high], |half| sort_by(half, order));
 }
 
 /// `wanted` of `rows` positions, one from each equal stretch. Their places within the stretches follow

@@ -189,7 +189,7 @@ impl<'a> Sample<'a> {
             .zip(weights.iter().copied())
             .filter(|row| row.1 != 0.0)
             .collect();
-        rows.sort_by(|a, b| a.0.total_cmp(&b.0));
+        crate::chunks::sort_by(&mut rows, |a, b| a.0.total_cmp(&b.0));
         let (values, weights) = rows.into_iter().unzip();
         (values, Some(weights))
     }

@@ -239,11 +239,9 @@ impl Fitter {
         let problem = Problem::new(&likelihood, self.family.parameters()).fixing(&self.fixed);
         let mut outcome = problem.search(own.as_ref().unwrap_or(&self.starts), &self.options)?;
         if outcome.is_err() && own.is_some() && sample.len() <= MOST_ROWS_TO_SCAN {
-            outcome = problem
-                .search(&self.scanned_starts(&likelihood), &self.options)
-                .ok()
-                .filter(Result::is_ok)
-                .unwrap_or(outcome);
+            let climb = |start: Vec<f64>| problem.maximize(&[start], &self.options).ok();
+            let found = self.scanned_starts(&likelihood).into_iter().filter_map(climb);
+            outcome = found.max_by(|a, b| a.value.total_cmp(&b.value)).map_or(outcome, Ok);
         }
         match outcome {
             // A support that can move clear of every censored row gives a flat top, and no fit.

@@ -170,11 +170,12 @@ impl Findings {
     }
 }
 
-/// Labels fit themselves exactly, and two cells leave nothing over for a fitted share.
+/// There is none where the data could not disagree: for fitted labels, or in a single cell.
 pub(super) fn goodness(fit: &Fit, sample: &Sample) -> Option<Goodness> {
     let is_saturated = matches!(&*fit.summary().model, "categorical" | "bernoulli")
         && fit.summary().free_parameters > 0;
-    (!is_saturated).then(|| fit.distribution().goodness_of_fit(sample).ok()).flatten()
+    let found = (!is_saturated).then(|| fit.distribution().goodness_of_fit(sample).ok()).flatten();
+    found.filter(|found| !matches!(found, Goodness::Counts { cells: 1, .. }))
 }
 
 /// The number of held-out rows, and their log-likelihood. A value outside the support is impossible.

@@ -14,6 +14,8 @@ const FITS: &[&[&str]] = &[
     &["fit", "data.csv", "--column", "x", "--family", "gamma", "--truncate", "0.1,9"],
     &["fit", "data.csv", "--column", "k"],
     &["fit", "data.csv", "--log-density", "ln(r) - r*x", "--start", "r=1"],
+    &["fit", "data.csv", "--column", "x,y", "--family", "normal"],
+    &["fit", "data.csv", "--column", "x", "--family", "normal", "--components", "2"],
     &["classify", "data.csv", "k ~ x + g"],
     &["regress", "data.csv", "y ~ x * g"],
     &["regress", "data.csv", "g ~ x + k", "--family", "binomial"],
@@ -70,12 +72,17 @@ fn no_damage_to_a_model_file_causes_a_panic() {
             let mut model = sound.clone();
             damages.into_iter().for_each(|(place, how)| damage(&mut model, place, how));
             folder.write("model.json", &model.to_string());
-            let output = folder.run(&["predict", "model.json", "data.csv"]);
-            prop_assert!(
-                matches!(output.status.code(), Some(0..=2)),
-                "{}{model}",
-                text(&output.stderr)
-            );
+            for call in [
+                &["predict", "model.json", "data.csv"][..],
+                &["sample", "model.json", "--count", "3", "--seed", "1"],
+            ] {
+                let output = folder.run(call);
+                prop_assert!(
+                    matches!(output.status.code(), Some(0..=2)),
+                    "{}{model}",
+                    text(&output.stderr)
+                );
+            }
             Ok(())
         });
         outcome.unwrap();

@@ -1,14 +1,10 @@
 //! A sample as its distinct values, in rising order.
 
-use std::cmp::Ordering;
-
 use mle_core::text::Number;
 use mle_core::{Error, Result, Sample, chunks};
 
 /// Distances between larger values than this could overflow.
 const LARGEST_VALUE: f64 = 1e300;
-/// Items that one thread sorts.
-const CHUNK_ITEMS: usize = 1 << 17;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Points {
@@ -44,7 +40,7 @@ impl Points {
             tallied(rows.filter(|row| row.1 > 0.0).collect()).into_iter().unzip()
         } else {
             let mut values = sample.values().to_vec();
-            sort_by(&mut values, |&value| value);
+            chunks::sort(&mut values);
             let weights = values.chunk_by(|a, b| a == b).map(|run| run.len() as f64).collect();
             values.dedup();
             (values, weights)
@@ -87,30 +83,9 @@ pub(super) fn check(sample: &Sample) -> Result<f64> {
     }
 }
 
-/// Sorts by a key that is never NaN, on all threads.
-pub(super) fn sort_by<T: Send, K: PartialOrd>(
-    items: &mut [T],
-    key: impl Fn(&T) -> K + Copy + Send + Sync,
-) {
-    let order = move |a: &T, b: &T| {
-        if key(a) < key(b) {
-            Ordering::Less
-        } else if key(b) < key(a) {
-            Ordering::Greater
-        } else {
-            Ordering::Equal
-        }
-    };
-    if items.len() <= CHUNK_ITEMS {
-        return items.sort_unstable_by(order);
-    }
-    let (low, _, high) = items.select_nth_unstable_by(items.len() / 2, order);
-    chunks::map([low, high], |half| sort_by(half, key));
-}
-
 /// Pairs of a value and a weight, sorted, with the weights of equal values added.
 pub(super) fn tallied(mut rows: Vec<(f64, f64)>) -> Vec<(f64, f64)> {
-    sort_by(&mut rows, |row| row.0);
+    chunks::sort_by(&mut rows, |a, b| a.0.total_cmp(&b.0));
     rows.dedup_by(|next, kept| {
         let same = next.0 == kept.0;
         kept.1 += if same { next.1 } else { 0.0 };

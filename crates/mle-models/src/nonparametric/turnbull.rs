@@ -11,7 +11,7 @@
 use mle_core::{Error, Result};
 
 use super::empirical::Observation;
-use super::points::{running_sums, sort_by};
+use super::points::running_sums;
 
 /// The most log-likelihood for each row that may be left to gain.
 const TOLERANCE: f64 = 1e-9;
@@ -64,7 +64,10 @@ fn innermost(rows: &[Observation]) -> (Vec<(f64, f64)>, Vec<Cover>) {
         [(row.lower, 2 * u8::from(row.lower < row.upper), index), (row.upper, CLOSES, index)]
     };
     let mut ends: Vec<_> = rows.iter().enumerate().flat_map(ends).collect();
-    sort_by(&mut ends, |end| (end.0, end.1));
+    // Adding 0 makes −0 the same end as 0.
+    mle_core::chunks::sort_by(&mut ends, |a, b| {
+        (a.0 + 0.0).total_cmp(&(b.0 + 0.0)).then(a.1.cmp(&b.1))
+    });
 
     let mut covers: Vec<_> =
         rows.iter().map(|row| Cover { start: 0, end: 0, weight: row.weight }).collect();
@@ -77,7 +80,7 @@ fn innermost(rows: &[Observation]) -> (Vec<(f64, f64)>, Vec<Cover>) {
             (opened, covers[index].start) = (Some(value), intervals.len());
         }
     }
-    sort_by(&mut covers, |cover| (cover.start, cover.end));
+    mle_core::chunks::sort_by(&mut covers, |a, b| (a.start, a.end).cmp(&(b.start, b.end)));
     covers.dedup_by(|next, kept| {
         let same = (next.start, next.end) == (kept.start, kept.end);
         kept.weight += if same { next.weight } else { 0.0 };
