@@ -4,7 +4,7 @@
 //! diagnoses run. If they find no fault a maximum exists, and the climb goes on in coordinates that
 //! make the information at its best point the identity.
 
-use mle_core::{Domain, Error, Order, Parameter, Result};
+use mle_core::{Domain, Error, Objective, Order, Parameter, Result};
 use mle_optim::{Options, Problem};
 use nalgebra::{DMatrix, DMatrixViewMut};
 
@@ -54,6 +54,8 @@ impl<'a> Climb<'a> {
             }
         }
         self.diagnose()?;
+        // A subsample that lacked a wild row may have led the climb far below its own start.
+        likelihood.evaluate(&theta, Order::Value);
         for round in 1.. {
             theta = likelihood.best().unwrap_or(theta);
             if let Ok(frame) = self.whitened(&likelihood, &theta) {

@@ -181,3 +181,24 @@ fn only_the_columns_at_fault_are_named_among_many_rows() {
     y[11] = 1.0;
     assert!(Logistic::new().fit(&x, &y).is_ok());
 }
+
+#[test]
+fn a_base_level_that_separates_is_described() {
+    let x = DMatrix::from_column_slice(6, 2, &[0., 0., 1., 1., 0., 0., 0., 0., 0., 0., 1., 1.]);
+    let error = Logistic::new().fit(x, &[0.0, 0.0, 0.0, 1.0, 1.0, 0.0]).unwrap_err();
+    assert!(error.cause().contains("always `0` where their sum is below 1"), "{error}");
+}
+
+#[test]
+fn rows_far_beyond_the_subsample_do_not_lose_the_maximum() -> Result<()> {
+    for (seed, family) in FAMILIES.into_iter().cycle().take(18).enumerate() {
+        let (mut x, mut y) = simulate(family, 20_000, 3, seed as u64);
+        let far = [1e3, 1e6, 1e9][seed / 6];
+        for (row, x_far) in [(9, 0.5 * far), (17, far), (25, -far)] {
+            (x[(row, 0)], y[row]) = (x_far, 0.0);
+        }
+        let fit = Regression::new(family).fit(&x, &y)?;
+        assert!(fit.goodness().deviance < fit.goodness().null_deviance);
+    }
+    Ok(())
+}

@@ -62,8 +62,14 @@ impl Separation<'_> {
                     Search::new(self.rows, &frame, self.family.response(), self.class_count());
                 let Some(columns) = search.columns() else { return Ok(()) };
                 let names = list(columns.iter().map(|&j| self.names.get(j)));
+                // A factor's base level has no column, and shows as the sum of the others.
+                let sum = |row: usize| columns.iter().map(|&j| self.rows.x[j][row]).sum();
+                let how = self.threshold(&(0..self.rows.len).map(sum).collect::<Vec<f64>>());
+                let how = how.map_or(String::new(), |split| {
+                    format!(" ({})", self.describe(&split, "their sum"))
+                });
                 format!(
-                    "a combination of {names} separates {what}, so their coefficients grow without bound"
+                    "a combination of {names} separates {what}{how}, so their coefficients grow without bound"
                 )
             }
             [(j, split)] => format!(
