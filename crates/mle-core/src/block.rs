@@ -261,15 +261,18 @@ impl Gram {
 
     /// Both triangles.
     pub fn matrix(&self) -> DMatrix<f64> {
-        let mut entries = vec![0.0; self.size * self.size];
-        for (j, column) in entries.chunks_exact_mut(self.size.max(1)).enumerate() {
-            column[j..]
-                .iter_mut()
-                .enumerate()
-                .for_each(|(below, entry)| *entry = self.get(j + below, j));
+        let mut matrix = DMatrix::zeros(self.size, self.size);
+        let (size, entries, mut tiles) = (self.size, matrix.as_mut_slice(), self.tiles.iter());
+        for top in (0..size).step_by(TILE) {
+            for (left, tile) in (0..=top).step_by(TILE).zip(&mut tiles) {
+                for (index, &entry) in tile.as_flattened().iter().enumerate() {
+                    let (i, j) = (top + index % TILE, left + index / TILE);
+                    if j <= i && i < size {
+                        (entries[j * size + i], entries[i * size + j]) = (entry, entry);
+                    }
+                }
+            }
         }
-        let mut matrix = DMatrix::from_vec(self.size, self.size, entries);
-        matrix.fill_upper_triangle_with_lower_triangle();
         matrix
     }
 

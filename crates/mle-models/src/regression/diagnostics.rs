@@ -63,23 +63,24 @@ impl RegressionFit<'_> {
         let start = || {
             (Terms::new(rows.batch_rows(), roots.len()), Influence::new(rows.batch_rows(), &roots))
         };
-        let mut columns: [Vec<f64>; 6] = std::array::from_fn(|_| vec![0.0; rows.len]);
-        rows.fill(&self.model.frame(), columns.iter_mut().map(Vec::as_mut_slice), start, fill);
-        let [
-            residuals,
-            pearson_residuals,
-            deviance_residuals,
-            standardized_residuals,
-            leverage,
-            cooks_distance,
-        ] = columns;
-        Ok(Diagnostics {
-            residuals,
-            pearson_residuals,
-            deviance_residuals,
-            standardized_residuals,
-            leverage,
-            cooks_distance,
-        })
+        let zeros = || vec![0.0; rows.len];
+        let mut found = Diagnostics {
+            residuals: zeros(),
+            pearson_residuals: zeros(),
+            deviance_residuals: zeros(),
+            standardized_residuals: zeros(),
+            leverage: zeros(),
+            cooks_distance: zeros(),
+        };
+        let columns = [
+            &mut found.residuals,
+            &mut found.pearson_residuals,
+            &mut found.deviance_residuals,
+            &mut found.standardized_residuals,
+            &mut found.leverage,
+            &mut found.cooks_distance,
+        ];
+        rows.fill(&self.model.frame(), columns.into_iter().map(Vec::as_mut_slice), start, fill);
+        Ok(found)
     }
 }

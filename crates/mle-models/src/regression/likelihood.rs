@@ -6,7 +6,7 @@ use mle_core::vector::sums;
 use mle_core::{Evaluation, Objective, Order, vectorize};
 use nalgebra::{DMatrix, DVector, DVectorView};
 
-use super::family::{Census, Response, Terms, pairs};
+use super::family::{Census, Response, Terms, pair, pairs};
 use super::firth;
 use super::frame::Frame;
 use super::rows::{Batch, Rows};
@@ -137,12 +137,15 @@ impl<'a> Likelihood<'a> {
         let reach = 1.0 + theta.iter().map(|theta| theta.abs()).sum::<f64>();
         let trials = if rows.size.is_some() { totals.sizes[1] } else { 0.0 };
         let noise = f64::EPSILON * (totals.value.abs() + reach * totals.sizes[0] + trials);
-        let mut hessian = Evaluation::zero(theta.len(), order).hessian;
-        for (gram, (a, b)) in totals.grams.iter().zip(pairs(predictors)) {
-            let part = -gram.matrix();
-            hessian.view_mut((a * size, b * size), (size, size)).copy_from(&part);
-            hessian.view_mut((b * size, a * size), (size, size)).copy_from(&part);
+        let parts: Vec<_> = totals.grams.iter().map(Gram::matrix).collect();
+        let side = if parts.is_empty() { 0 } else { theta.len() };
+        let mut entries = Vec::with_capacity(side * side);
+        for (b, j) in (0..side).map(|column| (column / size, column % size)) {
+            for a in 0..predictors {
+                entries.extend(parts[pair(a, b)].as_slice()[j * size..][..size].iter().map(|x| -x));
+            }
         }
+        let hessian = DMatrix::from_vec(side, side, entries);
         Evaluation { value: totals.value, noise, gradient: totals.gradient, hessian }
     }
 }
