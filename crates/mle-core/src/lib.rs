@@ -42,9 +42,9 @@ pub use engine::{Expr, Program, Real, Recorder, ln_mix};
 pub use error::{Error, ErrorKind, Result};
 pub use estimator::{ClosedForm, Estimator, Solution, Statistics};
 pub use families::*;
-#[doc(hidden)]
-pub use family::multivariate::ellipsoid::Ellipsoid;
 pub use family::multivariate::scatter::Scatter;
+#[doc(hidden)]
+pub use family::multivariate::{derivatives::CentredSums, ellipsoid::Ellipsoid};
 pub use family::{AnyFamily, Family, Mixture, Recorded, Rounded, Truncated};
 pub use goodness::Goodness;
 pub use hypotheses::Comparison;

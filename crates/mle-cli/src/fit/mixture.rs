@@ -1,6 +1,6 @@
 //! `--components` and `--covariance`.
 
-use mle_core::{AnyFamily, Error, Mixture, Result};
+use mle_core::{AnyFamily, Dirichlet, Error, Mixture, MultivariateNormal, Result};
 use mle_models::MixtureFitter;
 use mle_models::mixture::{Covariance, Selection};
 use mle_optim::{Fit, Fitted, Fitter, IntervalKind, Summary};
@@ -11,7 +11,7 @@ use super::data::Data;
 use super::{Args, MODEL};
 use crate::shell::Report;
 
-/// The work, in multiplications, past which a mixture's intervals are Wald's unless profiles are
+/// The work, in multiplications, past which the intervals are Wald's unless profiles are
 /// asked for. It is a few seconds' worth.
 const MOST_PROFILE_WORK: f64 = 1e10;
 
@@ -96,18 +96,29 @@ pub(super) fn select<'a>(
 
 /// The kind of interval that `fit` gets by default.
 pub(super) fn default_intervals(fit: &Fit) -> IntervalKind {
-    let family = fit.distribution().family();
-    let Some(mixture) = family.downcast::<Mixture>() else { return IntervalKind::Profile };
-    let (sample, free) = (fit.sample(), fit.summary().free_parameters as f64);
-    // Counts are tallied; normal components have a kernel of their own; a tail costs many densities.
-    let rows = sample.len().min(if family.support().whole { 1000 } else { usize::MAX }) as f64;
-    let slowness = match () {
-        () if !sample.is_complete() => 40.0,
-        () if mixture.inner().name() == "normal" => 1.0,
-        () => 5.0,
+    let (family, sample) = (fit.distribution().family(), fit.sample());
+    let free = fit.summary().free_parameters as f64;
+    let pass = match family.downcast::<Mixture>() {
+        Some(mixture) => {
+            // Counts are tallied; normal components have a kernel of their own; tails are slow.
+            let rows = sample.len().min(if family.support().whole { 1000 } else { usize::MAX });
+            let slowness = match () {
+                () if !sample.is_complete() => 40.0,
+                () if mixture.inner().name() == "normal" => 1.0,
+                () => 5.0,
+            };
+            slowness * rows as f64 * (0.5 * free * free + 100.0 * mixture.components() as f64)
+        }
+        // Only with nothing fixed does each of its profiles come from one or two columns.
+        None if family.downcast::<MultivariateNormal>().is_some()
+            && (free as usize) < family.parameters().len() =>
+        {
+            0.0
+        }
+        None if family.downcast::<Dirichlet>().is_some() => 0.0,
+        None => return IntervalKind::Profile,
     };
-    let hessian = slowness * rows * (0.5 * free * free + 100.0 * mixture.components() as f64)
-        + 4.0 * free.powi(3);
+    let hessian = pass + 4.0 * free.powi(3);
     let profiled = fit.summary().parameters.iter().filter(|parameter| !parameter.fixed).count();
     // An interval takes about thirty Hessians.
     if 30.0 * profiled as f64 * hessian > MOST_PROFILE_WORK {
@@ -124,7 +135,7 @@ pub(super) fn note_intervals(args: &Args, summary: &mut Summary) {
         && !args.robust
         && args.intervals.or(IntervalKind::Profile).kind == IntervalKind::Profile
     {
-        let note = "The intervals are Wald's, since profiles of a mixture of this size take long; \
+        let note = "The intervals are Wald's, since profiles of a model of this size take long; \
                     `--interval profile` finds them all the same.";
         summary.notes.push(note.to_owned());
     }

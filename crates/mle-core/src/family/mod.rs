@@ -122,6 +122,12 @@ pub trait Family: Any + Send + Sync {
         None
     }
 
+    /// The log-likelihood of a complete sample, if formulas give its derivatives where those of
+    /// [`ln_density`](Self::ln_density) would be too large to compile.
+    fn summed(&self, _sample: &Sample) -> Option<Result<Box<dyn crate::Objective + Send>>> {
+        None
+    }
+
     /// How many values a row has.
     fn columns(&self) -> usize {
         1

@@ -25,6 +25,8 @@ pub struct Likelihood<'a> {
     family: AnyFamily,
     /// The curve of each term that holds observations. Windows and penalties have none.
     terms: Vec<(Option<Curve>, Term<'a>)>,
+    /// What stands for the observations' terms, if the family has formulas.
+    summed: Option<Box<dyn Objective + Send>>,
     count: f64,
     corners: OnceLock<Vec<f64>>,
 }
@@ -43,6 +45,7 @@ impl<'a> Likelihood<'a> {
     /// number of trials does.
     pub fn given(family: AnyFamily, sample: Sample<'a>, fixed: &[Option<f64>]) -> Result<Self> {
         let count = family.admit(&sample)?;
+        let summed = sample.is_complete().then(|| family.summed(&sample)).flatten().transpose()?;
         let parts = split(sample, &family.name(), family.support_given(fixed), Purpose::Sum)?;
         let term = |part: parts::Part<'a>| {
             (
@@ -53,6 +56,7 @@ impl<'a> Likelihood<'a> {
         Ok(Self {
             terms: parts.into_iter().map(term).collect(),
             family,
+            summed,
             count,
             corners: OnceLock::new(),
         })
@@ -74,7 +78,14 @@ impl<'a> Likelihood<'a> {
     /// # Errors
     /// `InvalidArgument` if the Hessian takes more than five million operations for each row.
     pub fn prepare(&self) -> Result<()> {
-        self.terms.iter().try_for_each(|(_, term)| term.program.prepare())
+        self.compiled().try_for_each(|term| term.program.prepare())
+    }
+
+    /// The terms that the engine evaluates.
+    fn compiled(&self) -> impl Iterator<Item = &Term<'a>> {
+        let is_compiled =
+            |(curve, _): &&(Option<Curve>, _)| self.summed.is_none() || curve.is_none();
+        self.terms.iter().filter(is_compiled).map(|(_, term)| term)
     }
 
     /// A quick look at the data, from which the family picks its starts.
@@ -103,16 +114,18 @@ impl<'a> Likelihood<'a> {
 impl Objective for Likelihood<'_> {
     fn evaluate(&self, values: &[f64], order: Order) -> Evaluation {
         let mut total = Evaluation::zero(self.family.parameters().len(), order);
-        self.terms.iter().for_each(|(_, term)| term.add_to(&mut total, values, order));
+        self.compiled().for_each(|term| term.add_to(&mut total, values, order));
+        self.summed.iter().for_each(|summed| total.add(&summed.evaluate(values, order)));
         total
     }
 
     fn subsample(&self) -> Option<Box<dyn Objective + '_>> {
-        self.terms.iter().any(|(_, term)| term.gains_by_a_subsample()).then(|| {
+        self.compiled().any(Term::gains_by_a_subsample).then(|| {
             let terms = self.terms.iter().map(|(curve, term)| (*curve, term.subsample())).collect();
             Box::new(Likelihood {
                 family: self.family.clone(),
                 terms,
+                summed: None,
                 count: self.count,
                 corners: OnceLock::new(),
             }) as Box<dyn Objective>

@@ -15,6 +15,7 @@ mod procedure;
 mod search;
 mod selection;
 mod starts;
+mod verdict;
 
 use mle_core::{AnyFamily, Error, Mixture, Result, Sample};
 use mle_optim::{Fit, Fitter, Options};

@@ -1,6 +1,5 @@
 //! From a sample to a mixture's verified maximum: the search on a digest, and the climb on all rows.
 
-use mle_core::text::Number;
 use mle_core::{Error, ErrorKind, Evaluation, Objective, Order, Result, Sample, chunks};
 use mle_optim::{
     Convergence, Evidence, Maximum, Options, Procedure, Settings, Step, Summary, Surface,
@@ -9,11 +8,12 @@ use nalgebra::DMatrix;
 
 use super::Covariance;
 use super::digest::Digest;
-use super::em::{Em, FEWER, Run, ranked};
+use super::em::{Em, Run, ranked};
 use super::gaussian::{self, Gaussian};
 use super::general::General;
 use super::layout::{Layout, MOST_PARAMETERS};
 use super::search::Search;
+use super::verdict::{check_distinct, explained, slight_components};
 
 /// The runs that Newton's method finishes together.
 const LEADERS: usize = 6;
@@ -51,6 +51,7 @@ impl Procedure for Plan {
         let mut top = found.map_err(|error| explained(error, layout.components()))?;
         let trace = std::mem::take(&mut top.trace);
         let mut summary = layout.summary(sample.count()?, top);
+        check_distinct(&layout, &summary).map_err(|error| explained(error, layout.components()))?;
         summary.notes.extend(slight_components(&layout, &summary));
         Ok((summary, trace))
     }
@@ -281,43 +282,4 @@ fn survivors<T>(outcomes: Vec<Result<T>>) -> Result<Vec<T>> {
         return Ok(outcomes.into_iter().flatten().collect());
     }
     outcomes.into_iter().collect()
-}
-
-/// A failure in terms of the mixture.
-fn explained(error: Error, components: usize) -> Error {
-    let (kind, cause) = (error.kind(), error.cause());
-    if components == 1 || matches!(kind, ErrorKind::InvalidArgument | ErrorKind::InvalidData) {
-        return error;
-    }
-    let (cause, remedy) = match kind {
-        _ if cause.starts_with("a component") => (
-            format!("no start leads to a maximum with {components} components: {cause}"),
-            error.remedy().unwrap_or(FEWER),
-        ),
-        ErrorKind::NotIdentified => {
-            (format!("the data do not hold {components} distinct components: {cause}"), FEWER)
-        }
-        _ => (
-            format!(
-                "no maximum was found with {components} distinct components: {}",
-                cause.replace("the likelihood has no maximum: it", "the likelihood")
-            ),
-            "use fewer components, or another family",
-        ),
-    };
-    Error::new(kind, cause).with_remedy(remedy)
-}
-
-/// A warning for each component that rests on hardly more rows than it needs to have a spread.
-fn slight_components(layout: &Layout, summary: &Summary) -> Vec<String> {
-    let (values, least) = (summary.estimates(), 2.5 * (layout.family.columns() + 1) as f64);
-    let rows = layout.mixture().split(&values).map(|(weight, _)| weight * summary.n);
-    let slight = (1..).zip(rows).filter(|&(_, rows)| rows < least && rows < 0.25 * summary.n);
-    let note = |(k, rows): (usize, f64)| {
-        format!(
-            "Component {k} rests on about {:.2} rows, so it may be an accident of the sample.",
-            Number(rows)
-        )
-    };
-    slight.map(note).collect()
 }

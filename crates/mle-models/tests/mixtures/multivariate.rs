@@ -48,6 +48,15 @@ fn the_normals_shortcuts_match_the_general_path() -> Result<(), Error> {
 }
 
 #[test]
+fn a_wide_normal_takes_a_fixed_mean() -> Result<(), Error> {
+    // The first column's own likelihood separates, so its variance is its mean square about 0.
+    let x = blobs(200, 20, 2, 7);
+    let fit = Fitter::new(normal(20)).fix("mean[x0]", 0.0).fit(&x)?;
+    assert_close(fit.estimate("cov[x0,x0]")?, x.column(0).norm_squared() / 200.0, 1e-8);
+    Ok(())
+}
+
+#[test]
 fn scatters_merge_and_hold_at_a_far_origin() -> Result<(), Error> {
     let near = blobs(10_000, 5, 2, 1).map(|x| (x * 1024.0).round() / 1024.0);
     let (far, mut merged) = (near.add_scalar(1e9), Scatter::default());

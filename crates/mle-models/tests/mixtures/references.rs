@@ -53,9 +53,17 @@ fn a_tied_standard_deviation_matches_mpmath() -> Result<(), Error> {
 
 #[test]
 fn a_tied_covariance_matches_mpmath() -> Result<(), Error> {
-    let fit = MixtureFitter::new(normal(2))
-        .covariance(Covariance::Tied)
-        .fit(2, Sample::from_columns([&X, &Y]))?;
+    let (fitter, sample) = (
+        MixtureFitter::new(normal(2)).covariance(Covariance::Tied),
+        Sample::from_columns([&X, &Y]),
+    );
+    let start = [0.5, 2.0, 2.0, 1.0, 0.0, 1.0, 0.5, 5.0, 4.0, 1.0, 0.0, 1.0];
+    let fit = fitter.clone().start(start).fit(2, &sample)?;
+    // That maximum is a local one: the search finds two parallel bands, which fit better.
+    assert!(
+        fitter.fit(2, &sample)?.distribution().log_likelihood(&sample)?
+            > fit.log_likelihood() + 0.1
+    );
     let values = [
         0.5264990564644,
         1.948899955614,

@@ -1,5 +1,6 @@
 //! Families whose rows hold several values, one from each named column.
 
+pub(crate) mod derivatives;
 mod dirichlet;
 pub(crate) mod ellipsoid;
 mod multinomial;

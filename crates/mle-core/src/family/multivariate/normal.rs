@@ -11,6 +11,7 @@ use std::sync::LazyLock;
 
 use nalgebra::{DMatrix, DVector};
 
+use super::derivatives::Summed;
 use super::ellipsoid::{Ellipsoid, residuals};
 use super::{column_names, for_each_column, total};
 use crate::block::Block;
@@ -224,6 +225,19 @@ impl Family for MultivariateNormal {
             }
         });
         Some(out)
+    }
+
+    fn summed(&self, sample: &Sample) -> Option<Result<Box<dyn crate::Objective + Send>>> {
+        if self.parameters.len() > MOST_COVARIANCES {
+            let cause =
+                format!("past {MOST_COVARIANCES} parameters, `normal` has only its exact fit");
+            return Some(Err(Error::invalid_argument(cause)
+                .with_remedy("fix none of them, or use fewer columns")));
+        }
+        Some(
+            Scatter::of(sample)
+                .map(|scatter| Box::new(Summed { family: self.clone(), scatter }) as _),
+        )
     }
 
     fn check_parameters(&self, parameters: &[f64]) -> Result<()> {

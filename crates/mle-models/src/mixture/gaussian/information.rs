@@ -5,16 +5,15 @@
 //!
 //!   Σ rₖ Hₖ + Σ rₖ sₖ sₖᵀ − g gᵀ.
 //!
-//! With P = Σ⁻¹ and u = P (x − μ), the score is 1/w for the weight, u for the mean, and
-//! c (uₐ u_b − Pₐ_b) for a covariance, where c is ½ on the diagonal and otherwise 1. Summed over the
-//! rows, g and Σ rₖ Hₖ need only the moments that EM uses.
+//! The score is 1/w for the weight, and a single normal's for the rest. Summed over the rows, g and
+//! Σ rₖ Hₖ need only the moments that EM uses.
 //!
 //! Reference: Louis (1982), Journal of the Royal Statistical Society B 44(2).
 
-use mle_core::{Evaluation, Objective, Order, chunks, vectorize};
+use mle_core::{CentredSums, Evaluation, Objective, Order, chunks, vectorize};
 use nalgebra::DMatrix;
 
-use super::pass::{Moments, Wanted};
+use super::pass::Wanted;
 use super::{Component, Gaussian};
 use crate::block::{Block, Gram};
 
@@ -48,10 +47,6 @@ pub(super) struct Scorer<'a> {
     /// g, times the row's frequency.
     observed: Block,
     pub(super) sums: Scores,
-}
-
-fn half_on_diagonal((a, b): (usize, usize)) -> f64 {
-    if a == b { 0.5 } else { 1.0 }
 }
 
 impl Scoring {
@@ -89,33 +84,12 @@ impl Scoring {
     }
 
     /// Adds Σ r s of one component to the gradient and, if there is a Hessian, Σ r H to that.
-    fn add_complete(&self, k: usize, own: &Moments, to: &mut Evaluation) {
-        let ((weight, p, places), n) = (&self.components[k], own.count);
-        let (size, m, u) = (p.nrows(), p * &own.first, p * &own.second * p);
-        let (means, spreads) = places[1..].split_at(size);
-        let spreads = || self.pairs.iter().copied().zip(spreads.iter().copied());
-        to.gradient[places[0]] += n / weight;
-        means.iter().zip(&m).for_each(|(&at, m)| to.gradient[at] += m);
-        spreads()
-            .for_each(|(ab, at)| to.gradient[at] += half_on_diagonal(ab) * (u[ab] - n * p[ab]));
-        if to.hessian.is_empty() {
-            return;
-        }
-        to.hessian[(places[0], places[0])] -= n / (weight * weight);
-        for (i, &mean) in means.iter().enumerate() {
-            means.iter().enumerate().for_each(|(j, &at)| to.hessian[(at, mean)] -= n * p[(i, j)]);
-            for ((a, b), at) in spreads() {
-                let cross = half_on_diagonal((a, b)) * (p[(i, a)] * m[b] + p[(i, b)] * m[a]);
-                to.hessian[(at, mean)] -= cross;
-                to.hessian[(mean, at)] -= cross;
-            }
-        }
-        for ((a, b), left) in spreads() {
-            for ((c, d), right) in spreads() {
-                let term = |ac, bd| n * p[ac] * p[bd] - p[ac] * u[bd] - u[ac] * p[bd];
-                let factor = half_on_diagonal((a, b)) * half_on_diagonal((c, d));
-                to.hessian[(right, left)] += factor * (term((c, a), (d, b)) + term((d, a), (c, b)));
-            }
+    fn add_complete(&self, k: usize, own: &CentredSums, to: &mut Evaluation) {
+        let (weight, precision, places) = &self.components[k];
+        own.add_derivatives(precision, &self.pairs, &places[1..], to);
+        to.gradient[places[0]] += own.count / weight;
+        if !to.hessian.is_empty() {
+            to.hessian[(places[0], places[0])] -= own.count / (weight * weight);
         }
     }
 }
@@ -133,7 +107,7 @@ impl Scorer<'_> {
             .for_each(|j| complete.column_mut(1 + j).copy_from_slice(pull.column(j)));
         vectorize!(|lanes| {
             for (term, &(a, b)) in (1 + pull.columns()..).zip(&scoring.pairs) {
-                let (factor, expected) = (half_on_diagonal((a, b)), precision[(a, b)]);
+                let (factor, expected) = (CentredSums::half_on_diagonal((a, b)), precision[(a, b)]);
                 for ((score, a), b) in
                     complete.column_mut(term).iter_mut().zip(pull.column(a)).zip(pull.column(b))
                 {

@@ -9,8 +9,8 @@ mod pass;
 
 use mle_core::text::list;
 use mle_core::{
-    AnyFamily, Distribution, Ellipsoid, Error, Mixture, MultivariateNormal, Normal, Objective,
-    Result, Sample, Scatter,
+    AnyFamily, CentredSums, Distribution, Ellipsoid, Error, Mixture, MultivariateNormal, Normal,
+    Objective, Result, Sample, Scatter,
 };
 use nalgebra::{DMatrix, DVector};
 
@@ -198,7 +198,7 @@ impl Em for Gaussian<'_> {
         if !sums.value.is_finite() {
             return Err(impossible());
         }
-        let share = |(own, (_, ellipsoid)): (pass::Moments, &Component)| {
+        let share = |(own, (_, ellipsoid)): (CentredSums, &Component)| {
             let (moved, mut spread) = (own.first / own.count, own.second / own.count);
             spread.ger(-1.0, &moved, &moved, 1.0);
             let is_near = |j: usize| moved[j] * moved[j] < LONGEST_SQUARED_MOVE * spread[(j, j)];

@@ -5,7 +5,7 @@
 use std::ops::Range;
 
 use mle_core::vector::sums;
-use mle_core::{chunks, vectorize};
+use mle_core::{CentredSums, chunks, vectorize};
 use nalgebra::{DMatrix, DVector};
 
 use super::information::{Scores, Scoring};
@@ -25,20 +25,13 @@ pub(super) enum Wanted<'a> {
     Scores(&'a Scoring),
 }
 
-/// Σ r, Σ r z and Σ r z zᵀ, for z measured from a component's mean. If the components have no
-/// correlations, only the diagonal is summed.
-pub(super) struct Moments {
-    pub(super) count: f64,
-    pub(super) first: DVector<f64>,
-    pub(super) second: DMatrix<f64>,
-}
-
 #[derive(Default)]
 pub(super) struct Sums {
     pub(super) value: f64,
     /// The summed size of the value's terms.
     pub(super) magnitude: f64,
-    pub(super) moments: Vec<Moments>,
+    /// For each component. If they have no correlations, only the diagonal is summed.
+    pub(super) moments: Vec<CentredSums>,
     pub(super) scores: Option<Scores>,
 }
 
@@ -81,7 +74,7 @@ impl Gaussian<'_> {
         let mut scratch = [(); 2].map(|()| Block::new(step, size));
         let (mut shares, mut spare) = (Block::new(step, components.len()), Block::new(step, 2));
         let summed = if matches!(wanted, Wanted::Value) { 0 } else { components.len() };
-        let zero = |_| Moments {
+        let zero = |_| CentredSums {
             count: 0.0,
             first: DVector::zeros(size),
             second: DMatrix::zeros(size, size),
@@ -110,7 +103,7 @@ impl Gaussian<'_> {
                     centred.set_centred(&columns, rows.clone(), ellipsoid.mean());
                 }
                 if is_diagonal {
-                    own.add_diagonal(&columns, rows.clone(), ellipsoid.mean(), counts);
+                    add_diagonal(own, &columns, rows.clone(), ellipsoid.mean(), counts);
                 } else {
                     own.count += vectorize!(|_| sums(
                         [counts],
@@ -129,24 +122,22 @@ impl Gaussian<'_> {
     }
 }
 
-impl Moments {
-    fn add_diagonal(
-        &mut self,
-        columns: &[&[f64]],
-        rows: Range<usize>,
-        mean: &[f64],
-        counts: &[f64],
-    ) {
-        for (j, (column, &mean)) in columns.iter().zip(mean).enumerate() {
-            let [count, first, second] = vectorize!(|_| sums(
-                [&column[rows.clone()], counts],
-                #[inline(always)]
-                |[x, r]| [r, r * (x - mean), r * (x - mean) * (x - mean)]
-            ));
-            self.count += if j == 0 { count } else { 0.0 };
-            self.first[j] += first;
-            self.second[(j, j)] += second;
-        }
+fn add_diagonal(
+    own: &mut CentredSums,
+    columns: &[&[f64]],
+    rows: Range<usize>,
+    mean: &[f64],
+    counts: &[f64],
+) {
+    for (j, (column, &mean)) in columns.iter().zip(mean).enumerate() {
+        let [count, first, second] = vectorize!(|_| sums(
+            [&column[rows.clone()], counts],
+            #[inline(always)]
+            |[x, r]| [r, r * (x - mean), r * (x - mean) * (x - mean)]
+        ));
+        own.count += if j == 0 { count } else { 0.0 };
+        own.first[j] += first;
+        own.second[(j, j)] += second;
     }
 }
 
