@@ -64,7 +64,7 @@ pub(super) fn counts(distribution: &Distribution) -> Option<Fill> {
 }
 
 /// Counts too many to list. Joining the CDF's steps by straight lines gives a quantile that is
-/// nearly smooth. Its interpolant is a guess, which the mass and the CDF there then confirm.
+/// nearly smooth. Its interpolant is a guess. Near a step, or if it is rough, the CDF confirms it.
 fn wide_counts(distribution: Distribution) -> Fill {
     let exact = distribution.clone();
     let octaves: Vec<[OnceLock<Polynomial>; 2]> =
@@ -78,7 +78,11 @@ fn wide_counts(distribution: Distribution) -> Fill {
                 x - (exact.cdf(x) - u) / exact.density(x)
             })
         });
-        let x = guess.at(place).ceil();
+        let between = guess.at(place);
+        let (x, doubt) = (between.ceil(), 0.01 + 50.0 * guess.error());
+        if doubt < x - between && x - between < 1.0 - doubt {
+            return x;
+        }
         let above = exact.cdf(x) - u;
         if (0.0..exact.density(x)).contains(&above) { x } else { exact.quantile(u) }
     })
@@ -130,8 +134,9 @@ enum Piece {
 impl Piece {
     fn new(exact: impl Fn(f64) -> f64, halvings: u32) -> Self {
         let polynomial = Polynomial::through(exact);
-        let [level, slope, .., a, b, c] = polynomial.0.map(f64::abs);
-        if a + b + c <= TOLERANCE * slope + 8.0 * f64::EPSILON * level && level.is_finite() {
+        let [level, slope, ..] = polynomial.0.map(f64::abs);
+        if polynomial.error() <= TOLERANCE * slope + 8.0 * f64::EPSILON * level && level.is_finite()
+        {
             Self::Smooth(polynomial)
         } else if halvings < MOST_HALVINGS {
             Self::Halves(Box::default())
@@ -141,7 +146,7 @@ impl Piece {
     }
 }
 
-/// Coefficients of Chebyshev's polynomials. The last few measure the error.
+/// Coefficients of Chebyshev's polynomials.
 struct Polynomial([f64; DEGREE + 1]);
 
 impl Polynomial {
@@ -158,6 +163,11 @@ impl Polynomial {
         });
         coefficients[0] += middle;
         Self(coefficients)
+    }
+
+    /// About how far it strays, judged by its last terms.
+    fn error(&self) -> f64 {
+        self.0[DEGREE - 2..].iter().map(|term| term.abs()).sum()
     }
 
     /// By Clenshaw's recurrence.

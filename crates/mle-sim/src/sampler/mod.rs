@@ -93,7 +93,7 @@ impl Sampler {
         self.columns
     }
 
-    /// `count` draws.
+    /// `count` draws. For more than memory holds, there is [`batches`](Self::batches).
     pub fn draw(&self, count: usize, seed: Seed) -> Vec<f64> {
         variates::drawn(count.saturating_mul(self.columns), |out| self.fill(out, seed))
     }

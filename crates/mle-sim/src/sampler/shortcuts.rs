@@ -80,7 +80,8 @@ pub(super) fn univariate(of: &Distribution) -> Result<Fill> {
     }
     if let Some(truncated) = of.family().downcast::<Truncated>() {
         let (inner, (lower, upper)) = (within(truncated.inner())?, truncated.limits());
-        if inner.cdf(upper) - inner.cdf(lower.next_down()) >= LEAST_WINDOW {
+        let before = lower - f64::from(of.family().support().whole);
+        if inner.cdf(upper) - inner.cdf(before) >= LEAST_WINDOW {
             return Ok(rejecting(Sampler::new(&inner)?, lower, upper));
         }
     }

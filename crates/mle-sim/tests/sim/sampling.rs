@@ -216,3 +216,23 @@ fn a_family_of_ones_own_is_sampled_by_its_cdf_or_refused() -> Result<()> {
     assert!(refusal.cause().contains("no CDF"));
     Ok(())
 }
+
+#[test]
+fn counts_too_many_for_a_table_are_exactly_their_quantiles() -> Result<()> {
+    let uniforms = Sampler::new(&Uniform::new(0.0, 1.0)?)?.draw(5_000, Seed(12));
+    let geometric = mle_core::Geometric::new(1e-3)?.truncated(5e3, 1e9)?;
+    for of in [geometric, Poisson::new(1e8)?.truncated(1.0002e8, f64::INFINITY)?] {
+        let draws = Sampler::new(&of)?.draw(5_000, Seed(12));
+        assert!(draws.into_iter().eq(uniforms.iter().map(|&u| of.quantile(u))), "{of}");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_window_that_no_plain_draw_rounds_into_is_still_sampled() -> Result<()> {
+    let lower = 1e20_f64.next_up();
+    let window = Normal::new(1e20, 1.0)?.truncated(lower, f64::INFINITY)?;
+    let draws = Sampler::new(&window)?.draw(5, Seed(13));
+    assert!(draws.iter().all(|x| (lower..=lower.next_up()).contains(x)), "{draws:?}");
+    Ok(())
+}
