@@ -9,9 +9,9 @@ use mle_io::formula::Formula;
 use mle_io::model_file::SavedModel;
 use mle_io::regression::{Columns, TableFit, figure};
 use mle_models::regression::{Family, Link, Regression, Robust};
-use mle_optim::{Fitted, IntervalKind, Method, Options};
+use mle_optim::{Fitted, IntervalKind};
 
-use crate::shell::{self, Input, IntervalFlags, Output, Progress};
+use crate::shell::{self, Input, IntervalFlags, MethodFlag, Output, Progress};
 pub(crate) use predict::PredictFlags;
 
 /// The flags that carry out the library's remedies.
@@ -66,9 +66,8 @@ pub(crate) struct Args {
     /// For normal: add LAMBDA times the squared slopes to the residual sum of squares
     #[arg(long, value_name = "LAMBDA", group = "penalty", value_parser = penalty, allow_negative_numbers = true, help_heading = MODEL)]
     ridge: Option<f64>,
-    /// How to climb; every method reaches the same verified maximum
-    #[arg(long, default_value = "newton", help_heading = MODEL)]
-    method: MethodName,
+    #[command(flatten)]
+    method: MethodFlag,
     /// Use sandwich standard errors
     #[arg(long, value_name = "KIND", ignore_case = true, help_heading = INFERENCE)]
     robust: Option<RobustName>,
@@ -108,13 +107,6 @@ enum LinkName {
     Logit,
     Probit,
     Cloglog,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum MethodName {
-    Newton,
-    GradientAscent,
-    Lbfgs,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -190,7 +182,7 @@ impl Args {
             ("firth", self.firth && normal, "binomial|multinomial|poisson"),
             (
                 "method",
-                !matches!(self.method, MethodName::Newton) && normal,
+                self.method.options().asks_for_a_climb() && normal,
                 "binomial|multinomial|poisson",
             ),
         ];
@@ -205,11 +197,7 @@ impl Args {
             (FamilyName::Multinomial, _) => Family::Multinomial,
             (FamilyName::Poisson, _) => Family::Poisson,
         };
-        let plain = Regression::new(family).options(Options::new().method(match self.method {
-            MethodName::Newton => Method::Newton,
-            MethodName::GradientAscent => Method::GradientAscent,
-            MethodName::Lbfgs => Method::Lbfgs,
-        }));
+        let plain = Regression::new(family).options(self.method.options());
         let penalised = match (self.l2, self.ridge) {
             (Some(lambda), _) => plain.l2(lambda),
             (_, Some(lambda)) => plain.ridge(lambda),

@@ -79,7 +79,7 @@ fn is_grouping<'a>(mut groups: impl Iterator<Item = &'a str>) -> bool {
 /// What some cells prove about their style. `1,234` and `1.234` prove nothing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Clues {
-    point: bool,
+    pub(super) point: bool,
     comma: bool,
     grouped: bool,
 }

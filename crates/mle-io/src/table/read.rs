@@ -51,6 +51,7 @@ pub(super) fn read(file: &TableFile, selects: &[Select]) -> Result<Table> {
         let error = not_a_number(cell, select.kind, is_first && file.layout.has_header);
         return Err(error.at(place(*line, Some(&select.name))));
     }
+    guesses.refuse_thousands_points(&table)?;
     refuse_totals(&table, &last_row_name)?;
     drop_rows(&mut table, selects, &incomplete)?;
     for (select, slot) in selects.iter().zip(&table.slots) {
@@ -109,6 +110,43 @@ impl<'a> Guesses<'a> {
         for plan in &mut self.plans {
             plan.style = Style::choose(self.file.decimal, self.clues[plan.field], all);
         }
+    }
+
+    /// Semicolons go with decimal commas. So among them `1.010` may be a thousand and ten, unless some
+    /// number shows that the point is a decimal mark.
+    fn refuse_thousands_points(&self, table: &Table) -> Result<()> {
+        let is_open = self.file.decimal.is_none() && !self.clues.iter().any(|clues| clues.point);
+        if !is_open || self.file.layout.separator != super::Separator::Byte(b';') {
+            return Ok(());
+        }
+        let is_whole = |x: f64| (x - x.round()).abs() < 1e-6;
+        let may_be_grouped = |x: &f64| {
+            x.is_nan()
+                || x.fract() == 0.0
+                || (1.0..1000.0).contains(&x.abs()) && is_whole(x * 1000.0)
+        };
+        for (plan, (name, column)) in self.plans.iter().zip(table.columns()) {
+            let Some(numbers) = column
+                .numbers()
+                .filter(|numbers| plan.style == Style::PLAIN && numbers.iter().all(may_be_grouped))
+            else {
+                continue;
+            };
+            // Past the sampled cells, only a third decimal shows that three were written.
+            let was_seen = self
+                .file
+                .layout
+                .cells(plan.field)
+                .any(|cell| cell.contains('.') && number::is_number(cell));
+            if let Some(row) = numbers
+                .iter()
+                .position(|&x| x.is_finite() && !is_whole(if was_seen { x } else { x * 100.0 }))
+            {
+                let error = not_a_number(&format!("{:.3}", numbers[row]), Kind::Numbers, false);
+                return Err(table.rows.locate(error.at_row(row), Some(name)));
+            }
+        }
+        Ok(())
     }
 
     /// Learns from the whole file, and says whether that changed a plan.

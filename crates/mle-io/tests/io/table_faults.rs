@@ -23,6 +23,7 @@ fn ambiguous_tables_are_refused_with_their_place() {
         ("a,b\n1,2\n3,4,5\n4,5\n", &["line 3", "3 cells"]),
         ("a,b\n1,2,5\n7,4,5\n4,5,5\n", &["line 2", "3 cells"]),
         ("a,b,a\n1,2,3\n", &["line 1", "`a` is a duplicate", "1 and 3"]),
+        ("a;b\n1;306\n2;1.010\n", &["line 3, column `b`", "`1.010`", "two ways"]),
         ("a;b\n1;1,234\n2;17\n", &["line 2, column `b`", "two ways"]),
         ("a,b\n1.5,\"1,234\"\n2,17\n", &["line 2, column `b`", "two ways"]),
         ("x\n1,234\n2,345\n5,100\n", &["line 2, column `x`", "two ways"]),

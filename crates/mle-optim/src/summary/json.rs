@@ -1,6 +1,33 @@
 //! JSON has no NaN or ∞, so these fields say what `null` stands for.
 
-use serde::{Deserialize, Deserializer, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::{Evidence, Summary};
+
+impl Serialize for Summary {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        Self::serialize(self, serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Summary {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let mut summary = Self::deserialize(deserializer)?;
+        // Fixed parameters may be impossible, but a maximum that is not finite is an exact fit.
+        if summary.log_likelihood.is_infinite()
+            && summary.convergence.evidence != Evidence::Evaluated
+        {
+            summary.log_likelihood = f64::INFINITY;
+            (summary.aic, summary.bic) = (f64::NEG_INFINITY, f64::NEG_INFINITY);
+            summary.aicc = if summary.n > summary.free_parameters as f64 + 1.0 {
+                summary.aic
+            } else {
+                f64::INFINITY
+            };
+        }
+        Ok(summary)
+    }
+}
 
 pub(super) fn count<S: Serializer>(count: &f64, serializer: S) -> Result<S::Ok, S::Error> {
     if serializer.is_human_readable() && *count == (*count as u64) as f64 {

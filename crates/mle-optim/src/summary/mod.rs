@@ -15,7 +15,7 @@ pub use table::aligned;
 ///
 /// It prints as a table. With the `serde` feature, a number that is not finite is written as `null`.
 #[derive(Clone, Debug, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(remote = "Self"))]
 pub struct Summary {
     /// The name of the model, such as `gamma`.
     pub model: Cow<'static, str>,

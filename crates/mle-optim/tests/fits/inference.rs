@@ -165,6 +165,13 @@ fn a_fit_prints_as_a_table_with_its_criteria() -> Outcome {
 #[cfg(feature = "serde")]
 #[test]
 fn a_summary_survives_json_with_its_infinities() -> Outcome {
+    let exact =
+        mle_optim::Summary::new("line", 9.0, f64::INFINITY, 3, Vec::new(), Default::default());
+    assert_eq!(
+        serde_json::from_str::<mle_optim::Summary>(&serde_json::to_string(&exact).unwrap())
+            .unwrap(),
+        exact
+    );
     let impossible = Fitter::new(Bernoulli).fix("p", 1.0).fit(&[0.0])?;
     let read: mle_optim::Summary =
         serde_json::from_str(&serde_json::to_string(impossible.summary()).unwrap()).unwrap();
