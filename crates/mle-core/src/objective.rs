@@ -91,6 +91,12 @@ pub trait Objective: Sync {
         &[]
     }
 
+    /// Whether the log-likelihood is known to have no maximum here, but only a slope to an edge where it
+    /// is unbounded. The climb then gives up at once.
+    fn is_hopeless(&self, _values: &[f64]) -> bool {
+        false
+    }
+
     /// Σ w s sᵀ over the rows' scores s, for sandwich errors, if the objective is a sum over rows.
     fn score_products(&self, _values: &[f64]) -> Option<DMatrix<f64>> {
         None
@@ -125,6 +131,10 @@ impl<T: Objective + ?Sized> Objective for &T {
 
     fn corners(&self, parameter: usize) -> &[f64] {
         (**self).corners(parameter)
+    }
+
+    fn is_hopeless(&self, values: &[f64]) -> bool {
+        (**self).is_hopeless(values)
     }
 
     fn score_products(&self, values: &[f64]) -> Option<DMatrix<f64>> {

@@ -162,6 +162,10 @@ impl Objective for WithScores<'_> {
         self.likelihood.evaluate(values, order)
     }
 
+    fn is_hopeless(&self, values: &[f64]) -> bool {
+        self.likelihood.is_hopeless(values)
+    }
+
     fn corners(&self, parameter: usize) -> &[f64] {
         self.likelihood.corners(parameter)
     }

@@ -166,6 +166,12 @@ pub trait Family: Any + Send + Sync {
         None
     }
 
+    /// Whether the likelihood of any uncensored sample is unbounded at these parameters' shape, so that
+    /// a climb which gets here can stop.
+    fn is_hopeless(&self, _parameters: &[f64]) -> bool {
+        false
+    }
+
     /// A parameter along which a climb may step over a shallow maximum, and values to scan it at. If
     /// every start fails on a small sample, the others are fitted at each value, and climbed from there.
     fn scan(&self) -> Option<(usize, Vec<f64>)> {

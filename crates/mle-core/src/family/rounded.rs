@@ -69,7 +69,25 @@ impl Family for Rounded {
     }
 
     fn ln_density<R: Real>(&self, parameters: &[R], row: &[R]) -> R {
-        self.0.mass(parameters, row[0] - 0.5, row[0] + 0.5)
+        let (lower, upper) = (row[0] - 0.5, row[0] + 0.5);
+        let has_corners = (0..parameters.len()).any(|parameter| self.has_corners(parameter));
+        if has_corners || self.0.downcast::<crate::Mixture>().is_some() {
+            return self.0.mass(parameters, lower, upper);
+        }
+        // Where the density is nearly level over a unit, Simpson's rule is exact to rounding. Such
+        // data have many distinct values, so their tails are spared: those return at once for NaN.
+        let density = |x: R| self.0.unguarded(Curve::Density, parameters, &[x]);
+        let (middle, (least, most)) = (density(row[0]), self.0.support().domain.ends());
+        let [left, right] = [lower, upper].map(|x| density(x) - middle);
+        let is_level = (right - left).abs().below(1e-3)
+            * (right + left).abs().below(1e-7)
+            * lower.above(least)
+            * upper.below(most);
+        let [lower, upper] = [lower, upper].map(|x| is_level.select(f64::NAN, x));
+        is_level.select(
+            middle + ((left.exp_m1() + right.exp_m1()) / 6.0).ln_1p(),
+            self.0.mass(parameters, lower, upper),
+        )
     }
 
     fn ln_cdf<R: Real>(&self, parameters: &[R], x: R) -> R {

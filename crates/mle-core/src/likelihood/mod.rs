@@ -136,6 +136,10 @@ impl Objective for Likelihood<'_> {
         self.family.parameters().len() > 24
     }
 
+    fn is_hopeless(&self, values: &[f64]) -> bool {
+        self.family.is_hopeless(values) && !is_censored(&self.terms)
+    }
+
     fn corners(&self, parameter: usize) -> &[f64] {
         if !self.family.has_corners(parameter) {
             return &[];
@@ -157,6 +161,10 @@ impl Objective for Likelihood<'_> {
         }
         self.corners.get().map_or(&[], Vec::as_slice)
     }
+}
+
+fn is_censored(terms: &[(Option<Curve>, Term)]) -> bool {
+    terms.iter().any(|(curve, _)| curve.is_some_and(|curve| curve != Curve::Density))
 }
 
 impl AnyFamily {

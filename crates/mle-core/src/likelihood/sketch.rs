@@ -105,6 +105,10 @@ impl<'a> Sketch<'a> {
             })
     }
 
+    pub(crate) fn is_censored(&self) -> bool {
+        super::is_censored(self.terms)
+    }
+
     /// Whether some exact value, and whether some end of a censored row, lies within `reach` of `x`.
     pub(crate) fn touches(&self, x: f64, reach: f64) -> (bool, bool) {
         let any = |exact: bool| {

@@ -94,6 +94,22 @@ fn far_and_narrow_intervals_keep_their_digits() -> Result<()> {
 }
 
 #[test]
+fn a_rounded_mass_is_the_same_by_its_density_as_by_its_tails() -> Result<()> {
+    // A rounded exponential is geometric above 0: P(x) = 2 sinh(λ/2) exp(−λx).
+    for rate in [1e-9_f64, 9e-4, 2e-3, 3.0] {
+        let member = mle_core::Distribution::new(mle_core::Rounded::new(Exponential)?, [rate])?;
+        assert_close(
+            member.log_likelihood(&[7.0])?,
+            (2.0 * (0.5 * rate).sinh()).ln() - 7.0 * rate,
+            1e-14,
+            rate,
+        );
+        assert_close(member.log_likelihood(&[0.0])?, (-(-0.5 * rate).exp_m1()).ln(), 1e-14, rate);
+    }
+    Ok(())
+}
+
+#[test]
 fn each_fault_of_a_sample_names_its_row() -> Result<()> {
     let x = [1.0, 2.0, 3.0];
     let mut long = vec![1.0; 200_000];

@@ -212,7 +212,8 @@ impl Solver<(), State> for &mut Newton<'_> {
     }
 
     fn terminate(&mut self, _: &State) -> TerminationStatus {
-        if self.stuck || self.judge.has_seen_enough() || self.ascent.cancelled() {
+        let is_hopeless = self.ascent.objective.is_hopeless(&self.point.values);
+        if self.stuck || is_hopeless || self.judge.has_seen_enough() || self.ascent.cancelled() {
             TerminationStatus::Terminated(TerminationReason::SolverConverged)
         } else {
             TerminationStatus::NotTerminated

@@ -11,6 +11,8 @@ use crate::climb::chart::Axis;
 
 /// Past this distance, in a logarithm, an interval runs to the end of the domain.
 const FARTHEST: f64 = 30.0;
+/// After so many refits have failed on the way to an end, it is unknown.
+const MOST_FAILURES: usize = 14;
 /// A function is held near its target by a spring whose slack is this share of a standard error.
 const SLACK: f64 = 0.02;
 
@@ -192,13 +194,15 @@ impl<'a> Profile<'a> {
         let (mut inside, mut outside) = (0.0, f64::INFINITY);
         let (mut latest, mut before) = (self.top.clone(), self.top.clone());
         let mut length = wald.min(0.1 * farthest);
+        let mut failures = 0;
         for _ in 0..80 {
             let Some(station) =
                 self.visit(sign * length, &latest, &before).filter(|at| at.height.is_finite())
             else {
                 // No refit here: try nearer, and come back from a better start.
                 length = 0.5 * (length + inside);
-                if length - inside < 1e-6 * length {
+                failures += 1;
+                if failures > MOST_FAILURES {
                     return None;
                 }
                 continue;
@@ -315,6 +319,10 @@ impl Objective for Spring<'_> {
             );
         }
         at
+    }
+
+    fn is_hopeless(&self, values: &[f64]) -> bool {
+        self.objective.is_hopeless(values)
     }
 
     fn corners(&self, parameter: usize) -> &[f64] {

@@ -38,7 +38,7 @@ pub(super) fn shapes() -> Vec<f64> {
 /// Why a climb failed, if it ended with the support's upper `end` pressed against the data.
 pub(super) fn at_the_ceiling(end: f64, scale: f64, shape: f64, sample: &Sketch) -> Option<Error> {
     match sample.touches(end, 1e-3 * scale) {
-        (true, _) if shape < -0.99 => Some(
+        (touches, _) if (touches && shape < -0.99) || (shape < -1.0 && !sample.is_censored()) => Some(
             Error::no_maximum("the values crowd against a ceiling: `shape` passes -1, beyond which the likelihood grows without bound")
                 .with_remedy("fix `shape` above -1, or choose a family with an upper limit"),
         ),
@@ -102,6 +102,10 @@ impl Family for GeneralizedPareto {
     fn range(&self, parameters: &[f64]) -> (f64, f64) {
         let [scale, shape] = named(parameters);
         (0.0, if shape < 0.0 { -scale / shape } else { f64::INFINITY })
+    }
+
+    fn is_hopeless(&self, parameters: &[f64]) -> bool {
+        parameters[1] < -1.0
     }
 
     fn scan(&self) -> Option<(usize, Vec<f64>)> {

@@ -78,6 +78,10 @@ impl Family for Gev {
         (end(shape > 0.0, f64::NEG_INFINITY), end(shape < 0.0, f64::INFINITY))
     }
 
+    fn is_hopeless(&self, parameters: &[f64]) -> bool {
+        parameters[2] < -1.0
+    }
+
     fn scan(&self) -> Option<(usize, Vec<f64>)> {
         Some((2, shapes()))
     }
