@@ -144,6 +144,17 @@ impl Fitter {
             Some((solution, n)) => (self.exact(solution, &sample)?, n),
             None => self.climb(&sample)?,
         };
+        // A variance is the square of such a size, unless the estimate merely lies next to 0.
+        let is_lost = |(index, value): (usize, &f64)| {
+            let variance =
+                top.covariance.get((index, index.min(top.covariance.ncols().max(1) - 1)));
+            is_extreme(*value) && variance.is_some_and(|variance| !variance.is_normal())
+        };
+        if top.convergence.evidence != Evidence::Evaluated
+            && top.values.iter().enumerate().any(is_lost)
+        {
+            return Err(out_of_range());
+        }
         let distribution =
             Distribution::new(&self.family, top.values.clone()).map_err(|error| {
                 match top.convergence.evidence {
@@ -302,6 +313,14 @@ impl Fitter {
     fn explain(&self, fall: &Fall, likelihood: &Likelihood, sample: &Sample) -> Error {
         let general = fall.failure.error(self.family.parameters(), &fall.values);
         let own = self.family.downcast::<mle_core::Recorded>().is_some();
+        let (least, most) = likelihood.sketch(&self.fixed).range();
+        let is_unsteered = !own && self.starts.is_empty();
+        let general = match fall.failure {
+            Failure::ImpossibleStart | Failure::StoppedShort { .. } if is_unsteered => {
+                general.with_remedy("fix a parameter at a likely value, or choose another family")
+            }
+            _ => general,
+        };
         match fall.failure {
             Failure::Cancelled | Failure::FellShort { .. } => general,
             Failure::ImpossibleStart
@@ -314,6 +333,7 @@ impl Fitter {
                 row.into_iter().fold(general, Error::at_row)
             }
             _ if own => general,
+            _ if is_extreme(least.abs().max(most.abs())) => out_of_range(),
             _ if likelihood.is_censored_on_one_side() => all_censored(),
             _ => {
                 let spreadless = likelihood.lack_of_spread().filter(|_| self.fixed.is_empty());
@@ -323,6 +343,15 @@ impl Fitter {
             }
         }
     }
+}
+
+fn is_extreme(value: f64) -> bool {
+    value != 0.0 && value.is_finite() && !(1e-150..1e150).contains(&value.abs())
+}
+
+fn out_of_range() -> Error {
+    Error::invalid_data("the values are so large or so small that their squares are not numbers")
+        .with_remedy("change their units, to within 1e-150 and 1e150")
 }
 
 fn all_censored() -> Error {

@@ -105,6 +105,10 @@ impl<'a> Sketch<'a> {
             })
     }
 
+    pub(crate) fn is_truncated(&self) -> bool {
+        self.terms.iter().any(|(curve, term)| curve.is_none() && !term.columns().is_empty())
+    }
+
     pub(crate) fn is_censored(&self) -> bool {
         super::is_censored(self.terms)
     }

@@ -7,6 +7,7 @@
 use mle_core::{Domain, Order};
 
 use super::Maximum;
+use super::chart::Axis;
 use super::failure::Failure;
 use super::terrain::{Fall, Outcome, Terrain};
 use crate::Evidence;
@@ -21,18 +22,31 @@ impl Terrain<'_> {
         let (mut stride, mut best) = (1, start.clone());
         while first < last {
             start[index] = corners[corner];
-            let upward = match at_corner.climb(start.clone(), None) {
-                Ok(top) if top.value.is_finite() => {
-                    best.clone_from(&top.values);
-                    match (self.rises(&top, index, true), self.rises(&top, index, false)) {
-                        (false, false) => return Ok(on_corner(top)),
-                        (upward, _) => upward,
+            let outcome = at_corner.climb(start.clone(), None);
+            let upward = match summit(&outcome) {
+                Some((values, height)) => {
+                    best = values.to_vec();
+                    match [true, false].map(|above| self.side(&best, height, index, above)) {
+                        [Side::Rises, _] => true,
+                        [_, Side::Rises] => false,
+                        [Side::Falls, Side::Falls] => return outcome.map(on_corner),
+                        _ => {
+                            return Err(Fall {
+                                failure: Failure::Tie(self.tied(index)),
+                                values: best,
+                                value: height,
+                            });
+                        }
                     }
                 }
-                Ok(_) | Err(Fall { failure: Failure::ImpossibleStart, .. }) => {
+                None if matches!(
+                    outcome,
+                    Ok(_) | Err(Fall { failure: Failure::ImpossibleStart, .. })
+                ) =>
+                {
                     corners[corner] < best[index]
                 }
-                fall => return fall,
+                None => return outcome,
             };
             start.clone_from(&best);
             (first, last) = if upward { (corner + 1, last) } else { (first, corner) };
@@ -55,18 +69,65 @@ impl Terrain<'_> {
         self.narrowed(index, self.domains[index]).climb(start, None)
     }
 
-    /// Whether the log-likelihood rises, by more than rounding, just above or just below a corner.
-    fn rises(&self, top: &Maximum, index: usize, above: bool) -> bool {
-        let (corner, mut values) = (top.values[index], top.values.clone());
+    /// The parameters that a flat stretch beside a corner may involve.
+    fn tied(&self, index: usize) -> Vec<usize> {
+        (0..self.domains.len())
+            .filter(|&other| other == index || self.cornered.contains(&other))
+            .collect()
+    }
+
+    /// What the log-likelihood does just above or just below a corner, where it has this `height`.
+    fn side(&self, at_corner: &[f64], height: f64, index: usize, above: bool) -> Side {
+        let (corner, mut values) = (at_corner[index], at_corner.to_vec());
         let corners = self.objective.corners(index);
         let nudge = (4.0 * f64::EPSILON * corner.abs()).max(1e-12 * spacing(corners, corner, 1));
         values[index] += if above { nudge } else { -nudge };
         let at = self.objective.evaluate(&values, Order::Gradient);
         let slope = if above { at.gradient[index] } else { -at.gradient[index] };
-        at.value.is_finite()
-            && slope * spacing(corners, corner, corners.len() / 4 + 1) * corners.len() as f64
-                > 1e-9 + 8.0 * at.noise
+        let rise = slope * spacing(corners, corner, corners.len() / 4 + 1) * corners.len() as f64;
+        if !(at.value.is_finite() && rise.abs() <= 1e-9 + 8.0 * at.noise) {
+            return if at.value.is_finite() && rise > 0.0 { Side::Rises } else { Side::Falls };
+        }
+
+        // The score is 0, so look halfway to the next corner.
+        let place = corners.partition_point(|&other| other < corner);
+        let next = if above {
+            corners.get(place + 1)
+        } else {
+            place.checked_sub(1).map(|below| &corners[below])
+        };
+        let outward = Axis::of(self.domains[index].unwrap_or(Domain::REAL))
+            .moved(corner, if above { 1.0 } else { -1.0 } * spacing(corners, corner, 1).min(1.0));
+        values[index] = next.map_or(outward, |next| next.midpoint(corner));
+        // A median between two values is the Laplace's estimate by convention.
+        let is_median = next.is_some()
+            && (0..values.len())
+                .all(|other| other == index || self.objective.corners(other).is_empty());
+        match summit(&self.narrowed(index, None).climb(values, None))
+            .map(|(_, there)| there - height)
+        {
+            Some(gain) if gain > 1e-8 + 8.0 * at.noise => Side::Rises,
+            Some(gain) if gain > -1e-8 - 8.0 * at.noise && !is_median => Side::Level,
+            _ => Side::Falls,
+        }
     }
+}
+
+#[derive(Clone, Copy)]
+enum Side {
+    Rises,
+    Level,
+    Falls,
+}
+
+/// The highest point of a climb and its height, even if that is a limit or lies on a ridge.
+fn summit(outcome: &Outcome) -> Option<(&[f64], f64)> {
+    let (values, height) = match outcome {
+        Ok(top) => (&top.values, top.value),
+        Err(fall) if fall.failure.is_level() => (&fall.values, fall.value),
+        Err(_) => return None,
+    };
+    height.is_finite().then_some((values, height))
 }
 
 /// The mean gap between the corners within `reach` places of a value. A lone corner gives its own size.

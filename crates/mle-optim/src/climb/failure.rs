@@ -14,7 +14,7 @@ pub(crate) enum Failure {
     ImpossibleStart,
     /// The log-likelihood levels off as parameters run away.
     Asymptote(Heading),
-    /// The log-likelihood keeps growing as parameters run away.
+    /// The log-likelihood has not levelled off as parameters run away.
     Unbounded(Heading),
     /// A combination of these parameters does not change the log-likelihood.
     Tie(Vec<usize>),
@@ -44,6 +44,11 @@ impl Failure {
             Self::FellShort { .. } => 4,
             Self::Cancelled => 5,
         }
+    }
+
+    /// Whether the climb ended as high as the log-likelihood gets that way.
+    pub(crate) fn is_level(&self) -> bool {
+        matches!(self, Self::Asymptote(_) | Self::Tie(_) | Self::Degenerate(_))
     }
 
     /// The parameters that run away.
@@ -83,10 +88,10 @@ impl Failure {
             ))
             .with_remedy("fix that parameter, or fit the simpler model that this one tends to"),
             Self::Unbounded(heading) => Error::no_maximum(format!(
-                "the likelihood has no maximum: it grows without bound as {}",
+                "the likelihood has no maximum: it is still rising as {}",
                 courses(heading)
             ))
-            .with_remedy("look for tied values or an exact fit, or fix that parameter"),
+            .with_remedy("look for tied values, an exact fit or a term that the data do not need, or fix that parameter"),
             Self::Tie(indices) if indices.len() == 1 => Error::not_identified(format!(
                 "the likelihood does not change with {} near {}",
                 names(indices),
@@ -97,7 +102,7 @@ impl Failure {
                 "the data cannot tell {} apart: many of their values give the same likelihood",
                 names(indices)
             ))
-            .with_remedy("fix one of them, or restate the model with fewer parameters"),
+            .with_remedy("centre any covariate that lies far from 0, fix one of them, or restate the model with fewer parameters"),
             Self::Degenerate(indices) => Error::not_identified(format!(
                 "the likelihood has no curvature in {} at its top, near {}",
                 names(indices),

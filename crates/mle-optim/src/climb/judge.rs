@@ -89,7 +89,13 @@ impl Judge {
     /// `whole` says that the step was an undamped Newton step.
     pub(crate) fn observe(&mut self, ascent: &Ascent, from: &Point, to: &Point, whole: bool) {
         self.last_gain = to.value - from.value;
-        let modest = self.last_gain < 0.05;
+        // Gains that grow are the foot of a hill, and no limit.
+        let quickens =
+            to.quadratic.decrement > 2.0 * from.quadratic.decrement && !to.quadratic.is_peak();
+        let modest = self.last_gain < 0.05 && !(quickens && self.last_gain > 8.0 * to.noise);
+        if !modest {
+            self.calm = 0;
+        }
         for path in &mut self.paths {
             let step = path.axis.step(from.values[path.index], to.values[path.index]);
             let onward = step * path.last_step > 0.0 && step.abs() > 0.85 * path.last_step.abs();

@@ -85,7 +85,9 @@ impl<'a> Newton<'a> {
                 0.0
             };
             if slack == 0.0 && promise < here.noise {
-                return None;
+                // Damping carried over from other ground may be all that holds the step back.
+                let is_carried = damping > 0.0 && std::mem::take(&mut self.damping) == damping;
+                return if is_carried { self.advance() } else { None };
             }
 
             let moved = chart
@@ -97,7 +99,10 @@ impl<'a> Newton<'a> {
                 self.accept(next, &step, promise, damping, whole);
                 return Some(());
             }
-            damping = (3.0 * damping).max(stiffer);
+            // At a saddle it is the move along the negative curvature that must shrink, and it does.
+            if saddle.is_none() {
+                damping = (3.0 * damping).max(stiffer);
+            }
         }
         None
     }

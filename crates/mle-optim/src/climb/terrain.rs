@@ -4,7 +4,7 @@ use mle_core::{Domain, Objective, Order};
 use nalgebra::DMatrix;
 
 use super::ascent::{Ascent, Point};
-use super::chart::Chart;
+use super::chart::{Axis, Chart};
 use super::failure::Failure;
 use super::judge::{Judge, Standard};
 use super::newton::Newton;
@@ -63,8 +63,41 @@ impl<'a> Terrain<'a> {
             return self.climb_over_corners(index, start);
         }
         self.move_inside(&mut start);
-        self.climb_smoothly(start, borrowed)
-            .or_else(|fall| self.climb_along_bound(&fall).ok_or(fall))
+        let outcome = self.climb_smoothly(start, borrowed).or_else(|fall| self.leave_flat(fall));
+        outcome.or_else(|fall| self.climb_along_bound(&fall).ok_or(fall))
+    }
+
+    /// Derivatives that vanish at one point need not mean a tie: finite steps show a higher saddle, or
+    /// a corner.
+    fn leave_flat(&self, fall: Fall) -> Outcome {
+        let Failure::Tie(tied) = &fall.failure else { return Err(fall) };
+        let probe = |index: usize, step: f64| {
+            let (mut values, axis) = (
+                fall.values.clone(),
+                Axis::of(self.domains[index].filter(|&domain| domain != Domain::Share)?),
+            );
+            values[index] = axis.moved(
+                values[index],
+                if axis.is_bounded() { step } else { step * values[index].abs().max(1.0) },
+            );
+            let at = self.objective.evaluate(&values, Order::Value);
+            let gain = at.value - fall.value;
+            (gain.is_finite() && gain.abs() > 1e-7 + 8.0 * at.noise).then_some((gain, values))
+        };
+        let probes = tied
+            .iter()
+            .take(20)
+            .flat_map(|&index| [1e-3, -1e-3, 0.3, -0.3].map(|step| probe(index, step)));
+        match (probes.flatten().max_by(|a, b| a.0.total_cmp(&b.0)), &tied[..]) {
+            (Some((gain, values)), _) if gain > 0.0 => self.climb_smoothly(values, None),
+            (_, &[index]) if [1e-6, -1e-6].into_iter().all(|step| probe(index, step).is_some()) => {
+                Err(Fall {
+                    failure: Failure::StoppedShort { iterations: 0, moving: Vec::new() },
+                    ..fall
+                })
+            }
+            _ => Err(fall),
+        }
     }
 
     /// Takes the start off any closed bound, and makes the shares sum to 1.
@@ -146,7 +179,9 @@ impl<'a> Terrain<'a> {
         let at = self.objective.evaluate(&top.values, Order::Hessian);
         let inward =
             at.gradient[index] * if end == self.domains[index]?.ends().0 { 1.0 } else { -1.0 };
-        let no_gain_inside = inward <= 0.0 || inward * inward < -1e-12 * at.hessian[(index, index)];
+        // Where the bound has no score, the run toward it is the evidence.
+        let no_gain_inside =
+            !(inward > 0.0) || inward * inward < -1e-12 * at.hessian[(index, index)];
         top.convergence.evidence = Evidence::Boundary;
         (no_gain_inside && top.value >= fall.value - 1e-7 - 8.0 * at.noise).then_some(top)
     }

@@ -4,7 +4,6 @@ use mle_core::{Error, Evaluation, Objective, Order, Parameter};
 use nalgebra::{DMatrix, DVector};
 
 use crate::climb::corners;
-use crate::climb::failure::Failure;
 use crate::climb::judge::Standard;
 use crate::climb::terrain::Terrain;
 use crate::{Closure, Options, Problem, Summary};
@@ -102,11 +101,7 @@ impl<'a> Surface<'a> {
         let terrain = Terrain::new(objective, problem.domains(), &options, Standard::Height);
         match terrain.climb(problem.with_fixed_values(start), None) {
             Ok(top) => Some((top.value, top.values)),
-            Err(fall) => matches!(
-                fall.failure,
-                Failure::Asymptote(_) | Failure::Tie(_) | Failure::Degenerate(_)
-            )
-            .then_some((fall.value, fall.values)),
+            Err(fall) => fall.failure.is_level().then_some((fall.value, fall.values)),
         }
     }
 

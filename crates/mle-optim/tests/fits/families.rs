@@ -149,6 +149,12 @@ fn a_closed_bound_is_a_fit_with_a_profile_interval() -> Outcome {
 }
 
 #[test]
+fn a_closed_bound_holds_under_truncation() -> Outcome {
+    assert_eq!(Poisson::fit(Sample::new(&[0.0; 4]).truncated(0.0, 3.0))?.estimate("rate")?, 0.0);
+    Ok(())
+}
+
+#[test]
 fn corners_are_found_under_censoring() -> Outcome {
     // 2 ln(1/m) + 2 ln(1 − 3/m) peaks at m = 6, above every value; with one censored row, at the value 5.
     let bounded = Fitter::new(Uniform).fix("min", 0.0);
@@ -203,6 +209,52 @@ fn a_pareto_spanning_forty_decades_keeps_its_corners_apart() -> Outcome {
         assert!(Pareto::fit(&sample)?.log_likelihood() >= truth.log_likelihood(&sample)?);
     }
     Ok(())
+}
+
+#[test]
+fn a_flat_stretch_beside_a_corner_is_a_tie() -> Outcome {
+    // Any ends that split their width 3 : 2 at 3.5 fit alike, as does any location up to 1.
+    let rounded = Fitter::new(mle_core::Rounded::new(Uniform)?).fit(&[3.0, 3.0, 3.0, 4.0, 4.0]);
+    for outcome in
+        [rounded, Laplace::fit(Sample::new(&[1.0, 1.0, 1.5, 2.0, 4.0]).truncated(1.0, 7.0))]
+    {
+        assert_eq!(outcome.unwrap_err().kind(), ErrorKind::NotIdentified);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_truncated_laplace_beats_every_corner() -> Outcome {
+    for seed in 0..12 {
+        let sample = Sample::new(draws(&Laplace::new(4.0, 2.0)?.truncated(0.0, 10.0)?, 20, seed))
+            .truncated(0.0, 10.0);
+        let best = Laplace::fit(&sample)?.log_likelihood();
+        let at_corners = sample
+            .values()
+            .iter()
+            .filter_map(|&x| Fitter::new(Laplace).fix("location", x).fit(&sample).ok());
+        assert!(
+            at_corners.into_iter().all(|fit| fit.log_likelihood() <= best + 1e-9),
+            "seed {seed}"
+        );
+    }
+    Ok(())
+}
+
+#[test]
+fn sizes_whose_squares_overflow_are_refused() {
+    for size in [1e200, 1e-200] {
+        let x = [size, 2.0 * size, 4.0 * size];
+        for outcome in [
+            Gamma::fit(&x),
+            Weibull::fit(&x),
+            Exponential::fit(&x),
+            Normal::fit(&x),
+            Gumbel::fit(&x),
+        ] {
+            assert!(outcome.unwrap_err().to_string().contains("change their units"));
+        }
+    }
 }
 
 #[test]

@@ -130,6 +130,46 @@ fn a_curved_valley_and_a_start_far_away_are_no_obstacle() -> Outcome {
 }
 
 #[test]
+fn a_positive_parameter_climbs_out_of_the_plain_below_its_maximum() -> Outcome {
+    for start in [1e-10, 1e-13, 1e9] {
+        let model = Model::new();
+        assert_close(
+            model
+                .maximize(-(model.column(&[4.0, 6.0]) - model.positive("a", start)).square())?
+                .estimate("a")?,
+            5.0,
+            1e-9,
+        );
+    }
+    Ok(())
+}
+
+#[test]
+fn vanishing_derivatives_at_the_start_are_not_taken_for_a_tie() -> Outcome {
+    assert_close(
+        climbs([0.0, 0.0], |a, b| -(8.0 - a.pow(3.0)).square() - b * b)[0]
+            .clone()?
+            .estimate("a")?,
+        2.0,
+        1e-9,
+    );
+    assert_close(
+        climbs([0.0, 0.0], |a, b| -(2.0 - a.abs()).square() - b * b)[0]
+            .clone()?
+            .estimate("a")?
+            .abs(),
+        2.0,
+        1e-9,
+    );
+    assert_refused(
+        climbs([0.0, 0.0], |a, b| -a.abs() - b * b),
+        ErrorKind::NotConverged,
+        &["corner"],
+    );
+    Ok(())
+}
+
+#[test]
 fn a_closed_bound_holds_only_if_the_score_points_out() -> Outcome {
     for (centre, estimate, evidence) in [
         (3.0, 2.0, Evidence::Boundary),

@@ -113,6 +113,9 @@ impl Family for GeneralizedPareto {
     }
 
     fn explain(&self, parameters: &[f64], sample: &Sketch) -> Option<Error> {
+        if sample.fixed(1).is_some_and(|shape| shape >= -1.0) {
+            return None;
+        }
         at_the_ceiling(self.range(parameters).1, parameters[0], parameters[1], sample)
     }
 }

@@ -87,6 +87,9 @@ impl Family for Gev {
     }
 
     fn explain(&self, parameters: &[f64], sample: &Sketch) -> Option<Error> {
+        if sample.fixed(2).is_some_and(|shape| shape >= -1.0) {
+            return None;
+        }
         let [_, scale, shape] = named(parameters);
         let pressed = shape > 1.0 && sample.range().0 - self.range(parameters).0 < 1e-3 * scale;
         at_the_ceiling(self.range(parameters).1, scale, shape, sample).or_else(|| {

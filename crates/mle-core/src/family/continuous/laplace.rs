@@ -38,7 +38,14 @@ impl Family for Laplace {
     described!(Support::REAL);
 
     fn starts(&self, sample: &Sketch) -> Vec<Vec<f64>> {
-        vec![<[f64; 2]>::from(sample.robust_moments()).into()]
+        let (median, spread) = sample.robust_moments();
+        // Truncation bends the likelihood upward between corners, so that each may be a peak.
+        let others = match sample.count() as usize {
+            _ if !sample.is_truncated() => Vec::new(),
+            rows @ ..=500 => sample.landmarks(2 * rows + 2),
+            _ => sample.landmarks(16),
+        };
+        [median].into_iter().chain(others).map(|location| vec![location, spread]).collect()
     }
 
     fn ln_density<R: Real>(&self, parameters: &[R], row: &[R]) -> R {
