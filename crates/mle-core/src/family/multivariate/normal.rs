@@ -179,14 +179,23 @@ impl Family for MultivariateNormal {
         &self.labels
     }
 
-    /// The sample's own moments, and uncorrelated columns wide enough for any fixed covariances.
+    /// The sample's moments about the fixed means, and uncorrelated columns wide enough for any fixed covariances.
     fn starts(&self, sample: &Sketch) -> Vec<Vec<f64>> {
         let (columns, weights) = sample.columns();
         let rows = Sample::from_columns(columns);
         let rows = weights.into_iter().fold(rows, Sample::weighted);
-        let Ok((mean, spread)) = Scatter::of(rows).map(|scatter| scatter.moments()) else {
+        let Ok((mut mean, mut spread)) = Scatter::of(rows).map(|scatter| scatter.moments()) else {
             return Vec::new();
         };
+        // Fixed means draw the others along their regression on them.
+        let (centre, mut left) = (mean.clone(), spread.clone());
+        for j in (0..mean.len()).filter(|&j| spread[(j, j)] > 0.0) {
+            let Some(value) = sample.fixed(j).filter(|_| left[(j, j)] > 0.0) else { continue };
+            let (shared, variance) = (left.column(j).into_owned(), left[(j, j)]);
+            mean.axpy((value - mean[j]) / variance, &shared, 1.0);
+            left.ger(-variance.recip(), &shared, &shared, 1.0);
+        }
+        spread.ger(1.0, &(&mean - &centre), &(&mean - &centre), 1.0);
         let fixed = |i: usize, j: usize| sample.fixed(self.place(i, j));
         let size = self.labels.len();
         let variance = |i: usize| {
@@ -196,7 +205,9 @@ impl Family for MultivariateNormal {
             let needed = |j| fixed(i, j).map_or(0.0, |shared| shared.square() / variance(j));
             variance(i) + (size * size) as f64 * total((0..size).map(needed))
         }));
-        [spread, wide].iter().map(|spread| self.values(mean.as_slice(), spread)).collect()
+        let is_bound = self.pairs().any(|(i, j)| fixed(i, j).is_some());
+        let spreads = if is_bound { vec![spread, wide] } else { vec![spread] };
+        spreads.iter().map(|spread| self.values(mean.as_slice(), spread)).collect()
     }
 
     fn ln_density<R: Real>(&self, parameters: &[R], row: &[R]) -> R {
