@@ -12,6 +12,7 @@ use mle_core::{
 
 use crate::climb::summarize;
 use crate::{Convergence, Evidence, Fit, Maximum, Options, Problem, Procedure, Settings};
+use failure::{all_censored, is_extreme, out_of_range};
 
 /// With more rows than this, no maximum is shallow enough to be stepped over.
 const MOST_ROWS_TO_SCAN: usize = 200;
