@@ -11,8 +11,8 @@ use crate::moments::CHUNK_ROWS;
 use crate::special::{first_whole, invert_rising};
 use crate::text::{self, Number};
 use crate::{
-    AnyFamily, Domain, Error, Evaluation, Likelihood, Objective, Order, Result, Sample, Truncated,
-    chunks,
+    AnyFamily, Domain, Error, Evaluation, Likelihood, Objective, Order, Recorded, Result, Sample,
+    Support, Truncated, chunks,
 };
 
 /// One distribution. Its parameters were checked when it was made, so its functions cannot fail;
@@ -212,19 +212,28 @@ impl Distribution {
                 .evaluate(&self.values, Order::Value)
                 .value);
         }
-        // Each piece is checked and summed while it is in the cache.
         self.family.admit(sample)?;
-        let piece =
-            |rows: std::ops::Range<usize>| {
-                let (values, mut sum) =
-                    (&sample.values()[rows.clone()], Evaluation::zero(0, Order::Value));
+        // A density on the whole line is 0 at ±∞, so a finite sum shows that every value was finite.
+        let program = self.family.program(Curve::Density);
+        let checks_itself = support == Support::REAL
+            && program.passes_nan_on()
+            && self.family.downcast::<Recorded>().is_none();
+        // Each piece is summed and checked while it is in the cache.
+        let piece = |rows: std::ops::Range<usize>| {
+            let (values, mut sum) =
+                (&sample.values()[rows.clone()], Evaluation::zero(0, Order::Value));
+            Term::new(program.clone(), vec![values.into()], None, 1.0).add_to(
+                &mut sum,
+                &self.values,
+                Order::Value,
+            );
+            if !(checks_itself && sum.value.is_finite()) {
                 support
                     .check(&self.family.name(), values, None)
                     .map_err(|error| error.rows_later(rows.start))?;
-                Term::new(self.family.program(Curve::Density), vec![values.into()], None, 1.0)
-                    .add_to(&mut sum, &self.values, Order::Value);
-                Ok(sum.value)
-            };
+            }
+            Ok(sum.value)
+        };
         chunks::reduce(sample.len(), CHUNK_ROWS / 2, piece, |left, right| Ok(left? + right?))
     }
 

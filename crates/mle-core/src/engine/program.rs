@@ -24,6 +24,7 @@ const CHUNK_COST: usize = 600_000;
 pub struct Program {
     graph: Graph,
     root: Id,
+    passes_nan_on: bool,
     parameters: usize,
     columns: usize,
     /// For sums over the rows, by order.
@@ -34,7 +35,12 @@ pub struct Program {
 
 impl Program {
     pub(super) fn new(graph: Graph, root: Id, parameters: usize, columns: usize) -> Self {
+        let may_absorb =
+            |op| matches!(op, Op::Select | Op::Less | Op::AtMost | Op::Pow | Op::Shift);
+        let passes_nan_on = graph[root].uses_row
+            && !graph.nodes.iter().any(|node| node.uses_row && may_absorb(node.op));
         Self {
+            passes_nan_on,
             graph,
             root,
             parameters,
@@ -69,6 +75,11 @@ impl Program {
     /// Whether the result depends on any column.
     pub fn reads_data(&self) -> bool {
         self.graph[self.root].uses_row
+    }
+
+    /// Whether a NaN in any column that it reads is sure to reach the result.
+    pub(crate) fn passes_nan_on(&self) -> bool {
+        self.passes_nan_on
     }
 
     pub(crate) fn is_nan(&self) -> bool {

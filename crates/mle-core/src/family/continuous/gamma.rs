@@ -14,7 +14,7 @@ use nalgebra::DMatrix;
 
 use crate::family::kit::*;
 use crate::special::stirling_error_jet;
-use crate::vector::Lanes;
+use crate::vector::{Lanes, sums};
 
 family! {
     /// A positive, right-skewed value, with mean `shape` / `rate`.
@@ -62,8 +62,26 @@ impl Family for Gamma {
     }
 }
 
+/// The statistics with one logarithm for every four values. Each group loses a few ε, so this serves
+/// only where the mean divergence s is large beside that, and no product underflows.
+fn by_products(values: &[f64]) -> Option<Moments> {
+    let (count, quarter) = (values.len() as f64, values.len() / 4);
+    let mean = crate::moments::sum(values) / count;
+    let (inverse, parts) = (1.0 / mean, [0, 1, 2, 3].map(|k| &values[k * quarter..][..quarter]));
+    let [grouped] = crate::vectorize!(|lanes| sums(parts, #[inline(always)] |[a, b, c, d]| {
+        let (a, b, c, d) = (a * inverse, b * inverse, c * inverse, d * inverse);
+        let product = (a * b) * (c * d);
+        [((a + b) + (c + d) - 4.0) - lanes.ln(if product > 1e-250 { product } else { f64::NAN })]
+    }));
+    let spread = grouped + values[4 * quarter..].iter().map(|&x| Gamma.divergence(x, mean)).sum::<f64>();
+    (spread > 0.02 * count).then_some(Moments { count, mean, spread })
+}
+
 impl ClosedForm for Gamma {
     fn summarize(&self, values: &[f64], weights: Option<&[f64]>) -> Statistics {
+        if let Some(moments) = weights.is_none().then(|| by_products(values)).flatten() {
+            return moments.into();
+        }
         Moments::by_divergence(values, weights, #[inline(always)] |lanes, x, mean| -lanes.ln_ratio_gap(x, mean)).into()
     }
 

@@ -38,8 +38,8 @@ impl Family for StudentT {
     }
 
     fn ln_density<R: Real>(&self, parameters: &[R], row: &[R]) -> R {
-        let [_, scale, df] = named(parameters);
-        (standard(parameters, row[0]).square() / df).ln_1p() * ((df + 1.0) / -2.0) + (ln_peak(df) - scale.ln())
+        let [location, scale, df] = named(parameters);
+        ((row[0] - location) / (scale * df.sqrt())).square().ln_1p() * ((df + 1.0) / -2.0) + (ln_peak(df) - scale.ln())
     }
 
     fn ln_cdf<R: Real>(&self, parameters: &[R], x: R) -> R {
