@@ -12,7 +12,7 @@ use crate::Result;
 
 pub(super) fn run(seed: Seed) -> Result<(Vec<Table>, Figure)> {
     let truth = Mixture::new([(0.6, Normal::new(18.0, 2.5)?), (0.4, Normal::new(29.0, 3.5)?)])?;
-    let lengths = Sampler::new(&truth)?.draw(400, seed.child(0));
+    let lengths = Sampler::new(&truth)?.draw(400, seed.child(0)).into_vec();
     let waits = data("faithful.csv", "waiting")?;
 
     let mut contest = Table::new(["data", "model", "log-likelihood", "BIC"]);

@@ -122,7 +122,7 @@ fn custom_mixture(data: &Data) -> Result<Scored> {
 }
 
 fn drawn(truth: &Distribution, rows: usize, seed: u64) -> Result<Vec<f64>> {
-    Ok(Sampler::new(truth)?.draw(rows, Seed(seed)))
+    Ok(Sampler::new(truth)?.draw(rows, Seed(seed)).into_vec())
 }
 
 fn fit_drawn(

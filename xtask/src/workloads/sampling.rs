@@ -98,7 +98,7 @@ fn draw(rows: usize, distribution: Distribution) -> Result<Cost> {
 }
 
 fn gammas(rows: usize) -> Result<Vec<f64>> {
-    Ok(Sampler::new(&Gamma::new(2.5, 2.0)?)?.draw(rows, Seed(2)))
+    Ok(Sampler::new(&Gamma::new(2.5, 2.0)?)?.draw(rows, Seed(2)).into_vec())
 }
 
 fn bootstrap(rows: usize, bootstrap: Bootstrap) -> Result<Cost> {

@@ -80,7 +80,7 @@ fn simulator<'a>(
     Ok(Box::new(move |seed| {
         let values = match &windows {
             Some((lower, upper)) => within(truth, &sampler, lower, upper, seed.child(0))?,
-            None => sampler.draw(rows, seed.child(0)),
+            None => sampler.draw(rows, seed.child(0)).into_vec(),
         };
         let new = match &censor {
             Some(censor) => censor.apply(values, seed.child(1)),

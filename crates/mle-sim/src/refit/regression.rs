@@ -48,6 +48,6 @@ impl<'a> Refit for RegressionFit<'a> {
         }
         let sizes = trials.or(precisions);
         let responses = Sampler::responses(self.model(), &x, offset.as_deref(), sizes.as_deref())?;
-        Ok(Box::new(move |seed| regression.fit(x.clone(), responses.draw(1, seed))))
+        Ok(Box::new(move |seed| regression.fit(x.clone(), responses.draw(1, seed).into_vec())))
     }
 }

@@ -2,6 +2,7 @@
 
 mod choice;
 pub(crate) mod counts;
+mod draws;
 #[cfg(feature = "models")]
 mod fitted;
 mod inverse;
@@ -14,6 +15,8 @@ use std::sync::Arc;
 
 use mle_core::{Distribution, Error, Mixture, Multinomial, Result, Sample, chunks, vectorize};
 use rand::Rng;
+
+pub use draws::Draws;
 
 use crate::Seed;
 
@@ -38,7 +41,7 @@ const PIECE_VALUES: usize = 1 << 18;
 ///
 /// let sampler = Sampler::new(&Gamma::new(4.0, 0.5)?)?;
 /// let draws = sampler.draw(1_000, Seed(7));
-/// assert_eq!(draws[..10], sampler.draw(10, Seed(7)));
+/// assert_eq!(sampler.draw(10, Seed(7)), draws[..10]);
 /// # Ok::<(), mle_core::Error>(())
 /// ```
 #[derive(Clone)]
@@ -94,8 +97,10 @@ impl Sampler {
     }
 
     /// `count` draws. For more than memory holds, there is [`batches`](Self::batches).
-    pub fn draw(&self, count: usize, seed: Seed) -> Vec<f64> {
-        variates::drawn(count.saturating_mul(self.columns), |out| self.fill(out, seed))
+    pub fn draw(&self, count: usize, seed: Seed) -> Draws {
+        let mut draws = Draws::zeros(count.saturating_mul(self.columns));
+        self.fill(&mut draws, seed);
+        draws
     }
 
     /// The same draws, column by column, ready to be fitted.
@@ -103,8 +108,8 @@ impl Sampler {
         Sample::from_columns(self.by_column(self.draw(count, seed)))
     }
 
-    /// The same draws, into the caller's buffer. For millions of draws, reusing one is much faster
-    /// than touching new memory. Room past the last whole row is left alone.
+    /// The same draws, into the caller's buffer. Reusing one spares touching new memory.
+    /// Room past the last whole row is left alone.
     pub fn fill(&self, out: &mut [f64], seed: Seed) {
         self.fill_from(0, out, seed);
     }
@@ -120,7 +125,8 @@ impl Sampler {
     }
 
     /// Rearranges draws that lie row after row.
-    pub fn by_column(&self, draws: Vec<f64>) -> Vec<Vec<f64>> {
+    pub fn by_column(&self, draws: impl Into<Vec<f64>>) -> Vec<Vec<f64>> {
+        let draws = draws.into();
         if self.columns == 1 {
             return vec![draws];
         }

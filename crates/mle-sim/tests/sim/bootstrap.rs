@@ -9,7 +9,7 @@ use crate::{assert_near, on_threads};
 const SCHEMES: [Scheme; 2] = [Scheme::Parametric, Scheme::Nonparametric];
 
 fn draws(of: Result<Distribution>, count: usize) -> Result<Vec<f64>> {
-    Ok(Sampler::new(&of?)?.draw(count, Seed(99)))
+    Ok(Sampler::new(&of?)?.draw(count, Seed(99)).into_vec())
 }
 
 /// Both schemes' standard errors are within this share of those from the information, and the bias
@@ -109,8 +109,9 @@ fn a_replicate_keeps_one_limit_of_censoring_and_its_truncation() -> Result<()> {
 
 #[test]
 fn errors_under_random_censoring_and_late_entry_match_the_information() -> Result<()> {
-    let uniform =
-        |seed| Ok::<_, Error>(Sampler::new(&Uniform::new(0.0, 1.0)?)?.draw(1000, Seed(seed)));
+    let uniform = |seed| {
+        Ok::<_, Error>(Sampler::new(&Uniform::new(0.0, 1.0)?)?.draw(1000, Seed(seed)).into_vec())
+    };
     let (lives, entries, stays) = (draws(Weibull::new(2.0, 3.0), 1000)?, uniform(1)?, uniform(2)?);
     let (mut times, mut observed, mut entered) = (Vec::new(), Vec::new(), Vec::new());
     for row in (0..1000).filter(|&row| lives[row] > 4.0 * entries[row]) {

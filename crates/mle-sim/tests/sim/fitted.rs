@@ -14,14 +14,22 @@ fn estimates_without_a_family_follow_their_cdfs() -> Result<()> {
     let values = [1.0, 1.5, 1.5, 2.25, 7.0, 7.5, 20.0];
     let histogram = Histogram::with_edges(&values, &[0.0, 2.0, 3.0, 6.0, 30.0])?;
     assert_follows(
-        Sampler::from(&histogram).draw(DRAWS, Seed(1)),
+        Sampler::from(&histogram).draw(DRAWS, Seed(1)).into_vec(),
         |x| histogram.cdf(x),
         "histogram",
     );
     let kernel = KernelDensity::with_bandwidth(&values, 0.7)?;
-    assert_follows(Sampler::from(&kernel).draw(DRAWS, Seed(2)), |x| kernel.cdf(x), "kernel");
+    assert_follows(
+        Sampler::from(&kernel).draw(DRAWS, Seed(2)).into_vec(),
+        |x| kernel.cdf(x),
+        "kernel",
+    );
     let steps = Empirical::new(&values)?;
-    assert_follows(Sampler::try_from(&steps)?.draw(DRAWS, Seed(3)), |x| steps.cdf(x), "steps");
+    assert_follows(
+        Sampler::try_from(&steps)?.draw(DRAWS, Seed(3)).into_vec(),
+        |x| steps.cdf(x),
+        "steps",
+    );
     let censored = Empirical::new(Sample::new(&[1.0, 2.0]).right_censored(&[1.0, 0.0]))?;
     assert!(Sampler::try_from(&censored).is_err());
     Ok(())

@@ -28,7 +28,7 @@ pub(crate) fn assert_follows(mut draws: Vec<f64>, cdf: impl Fn(f64) -> f64, what
 
 pub(crate) fn check(distribution: &Distribution, count: usize, seed: Seed) -> Result<()> {
     let (sampler, what) = (Sampler::new(distribution)?, distribution.to_string());
-    let draws = sampler.draw(count, seed);
+    let draws = sampler.draw(count, seed).into_vec();
     for fewer in [0, 1, 33, 200, 9_000] {
         assert_eq!(sampler.draw(fewer, seed), draws[..fewer], "{what}");
     }
@@ -116,8 +116,8 @@ fn draws_do_not_depend_on_the_number_of_threads() -> Result<()> {
 fn neighbouring_draws_and_seeds_are_uncorrelated() -> Result<()> {
     let sampler = Sampler::new(&Normal::new(0.0, 1.0)?)?;
     let draws = sampler.draw(2 * DRAWS, Seed(0));
-    let others =
-        [Seed(1), Seed(0).child(0), Seed(0).child(1)].map(|seed| sampler.draw(DRAWS, seed));
+    let others = [Seed(1), Seed(0).child(0), Seed(0).child(1)]
+        .map(|seed| sampler.draw(DRAWS, seed).into_vec());
     let lagged = [1, 8, 16, 32, 8192].map(|lag| draws[lag..][..DRAWS].to_vec());
     for other in others.iter().chain(&lagged) {
         let pairs = || draws.iter().zip(other);
@@ -234,5 +234,13 @@ fn a_window_that_no_plain_draw_rounds_into_is_still_sampled() -> Result<()> {
     let window = Normal::new(1e20, 1.0)?.truncated(lower, f64::INFINITY)?;
     let draws = Sampler::new(&window)?.draw(5, Seed(13));
     assert!(draws.iter().all(|x| (lower..=lower.next_up()).contains(x)), "{draws:?}");
+    Ok(())
+}
+
+#[test]
+fn millions_of_draws_are_the_same_in_their_own_pages_as_in_a_buffer() -> mle_core::Result<()> {
+    let (sampler, mut buffer) = (Sampler::new(&Normal::new(0.0, 1.0)?)?, vec![0.0; 1_200_001]);
+    sampler.fill(&mut buffer, Seed(3));
+    assert!(sampler.draw(buffer.len(), Seed(3)).into_vec() == buffer);
     Ok(())
 }
