@@ -7,11 +7,13 @@ use std::ops::Range;
 
 use super::op::{Entry, Op, Special};
 use super::plan::{Instruction, Pass, Register, Slot, Source, Step};
-use crate::vector::{Lanes, WIDTH, add};
+use crate::vector::{Lanes, WIDTH, add, prefetch};
 use crate::vectorize;
 
 /// Twenty registers of this many rows fit in the first-level cache.
 pub(crate) const BLOCK: usize = 256;
+/// Rows this far ahead are fetched from memory while a block is computed.
+const AHEAD: usize = 6 * BLOCK;
 
 #[derive(Clone)]
 #[repr(align(64))]
@@ -95,11 +97,17 @@ pub(crate) fn run_pass(
             let weights = rows.weights.map(|weights| &weights[block.clone()]);
             for instruction in &pass.instructions {
                 match instruction {
-                    Instruction::Load(register, column) => {
+                    Instruction::Load(register, column, less) => {
                         let (target, column) =
                             (&mut registers[*register as usize].0, &rows.columns[*column]);
-                        target[..length].copy_from_slice(&column[block.clone()]);
-                        target[length..padded].fill(column[start]);
+                        let less = less.map_or(0.0, |slot| slots[slot as usize]);
+                        for (target, value) in target.iter_mut().zip(&column[block.clone()]) {
+                            *target = value - less;
+                        }
+                        target[length..padded].fill(column[start] - less);
+                        prefetch(
+                            column.get(start + AHEAD..start + AHEAD + BLOCK).unwrap_or_default(),
+                        );
                     }
                     Instruction::Compute(Step::Apply(op, register, operands)) => {
                         apply(
@@ -241,7 +249,7 @@ fn read<'r>(
     }
 }
 
-/// Σ w ln(1 + u), in lanes. Without weights, one logarithm serves four rows, by
+/// Σ w ln(1 + u), in lanes. Without weights, one logarithm serves up to eight rows, by
 /// (1 + a)(1 + b) − 1 = a + b + ab, which cannot cancel while no u is negative.
 #[inline(always)]
 fn sum_of_ln_1p(
@@ -250,22 +258,21 @@ fn sum_of_ln_1p(
     weights: Option<&[f64]>,
     spare: &mut [f64; BLOCK],
 ) -> [f64; WIDTH] {
-    let quarter = values.len() / (4 * WIDTH) * WIDTH;
-    let ((a, rest), mut count) = (values.split_at(quarter), values.len() - 3 * quarter);
-    let mut is_sound = weights.is_none();
-    for ((((out, a), b), c), d) in
-        spare.iter_mut().zip(a).zip(rest).zip(&rest[quarter..]).zip(&rest[2 * quarter..])
-    {
-        let (left, right) = (lanes.mul_add(*a, *b, a + b), lanes.mul_add(*c, *d, c + d));
-        *out = lanes.mul_add(left, right, left + right);
-        is_sound &= (*a >= 0.0) & (*b >= 0.0) & (*c >= 0.0) & (*d >= 0.0) & (*out < f64::INFINITY);
+    const STRIDE: usize = 4 * WIDTH;
+    let (strides, rest) = values.as_chunks::<STRIDE>();
+    let mut products = [0.0; STRIDE];
+    for values in strides {
+        for lane in 0..STRIDE {
+            let value = if values[lane] >= 0.0 { values[lane] } else { f64::NAN };
+            products[lane] = lanes.mul_add(products[lane], value, products[lane] + value);
+        }
     }
-    if is_sound {
-        spare[quarter..count].copy_from_slice(&rest[3 * quarter..]);
-    } else {
-        count = values.len();
-        spare[..count].copy_from_slice(values);
-    }
+    spare[..STRIDE].copy_from_slice(&products);
+    let is_sound =
+        spare[..STRIDE].iter().fold(weights.is_none(), |all, product| all & product.is_finite());
+    let (first, rest) = if is_sound && !strides.is_empty() { (STRIDE, rest) } else { (0, values) };
+    let count = first + rest.len();
+    spare[first..count].copy_from_slice(rest);
     for value in &mut spare[..count.next_multiple_of(WIDTH)] {
         *value = lanes.ln_1p(*value);
     }

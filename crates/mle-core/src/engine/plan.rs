@@ -26,7 +26,8 @@ pub(crate) enum Step<Operand> {
 }
 
 pub(crate) enum Instruction {
-    Load(Register, usize),
+    /// Reads a column, less the number in a slot if one is given: a location is taken off on the way in.
+    Load(Register, usize, Option<Slot>),
     Compute(Step<Source>),
     /// Adds a register, or the product of two, to the sum at this position.
     Accumulate(usize, Register, Option<Register>),
@@ -247,7 +248,7 @@ impl Pass {
             group.iter().for_each(|&id| file.claim(id));
             instructions.push(match graph[group[0]].op {
                 Op::Column(column) => {
-                    Instruction::Load(file.register_of[group[0] as usize], column as usize)
+                    Instruction::Load(file.register_of[group[0] as usize], column as usize, None)
                 }
                 _ => Instruction::Compute(step(
                     graph,
@@ -257,6 +258,17 @@ impl Pass {
                 )),
             });
         }
+        instructions.dedup_by(|next, load| match (load, &*next) {
+            (
+                Instruction::Load(loaded, _, less @ None),
+                &Instruction::Compute(Step::Apply(
+                    Op::Sub,
+                    target,
+                    [Source::Register(read), Source::Slot(slot), _],
+                )),
+            ) if *loaded == read && read == target => less.replace(slot).is_none(),
+            _ => false,
+        });
         let cost = groups.iter().map(|group| graph[group[0]].op.cost()).sum::<usize>() + uses.len();
         Self {
             instructions,

@@ -101,6 +101,26 @@ pub fn dispatch<T>(body: impl FnOnce(Lanes) -> T) -> T {
     body(Lanes::SCALAR)
 }
 
+/// Asks for these values to be brought into the cache, while other work goes on.
+#[inline(always)]
+pub(crate) fn prefetch(_values: &[f64]) {
+    #[cfg(target_arch = "x86_64")]
+    {
+        fearless_simd::kernel!(
+            #[inline]
+            fn fetch(_sse2: Sse2, values: &[f64]) {
+                use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+                for line in values.chunks(WIDTH) {
+                    _mm_prefetch::<_MM_HINT_T0>(line.as_ptr().cast());
+                }
+            }
+        );
+        if let Some(sse2) = Level::baseline().as_sse2() {
+            fetch(sse2, _values);
+        }
+    }
+}
+
 /// Adds partial sums pairwise.
 #[inline(always)]
 pub fn total(lanes: [f64; WIDTH]) -> f64 {
