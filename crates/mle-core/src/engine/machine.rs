@@ -89,13 +89,19 @@ pub(crate) fn run_pass(
     let Memory { registers, result, spare } = &mut memory;
     registers.resize_with(pass.registers.max(registers.len()), Box::default);
     let registers = &mut registers[..];
+    // Each instruction fetches a share, since a burst of requests would make the processor wait.
+    let first_column = rows.columns.first().map_or(&[][..], |column| column);
+    let share = BLOCK.div_ceil(pass.instructions.len().max(1)).next_multiple_of(WIDTH);
     vectorize!(|lanes| {
         for start in range.clone().step_by(BLOCK) {
             let block = start..range.end.min(start + BLOCK);
             // Whole vectors are computed. What lies past the last row is never summed or stored.
             let (length, padded) = (block.len(), block.len().next_multiple_of(WIDTH));
             let weights = rows.weights.map(|weights| &weights[block.clone()]);
+            let ahead = first_column.get(start + AHEAD..start + AHEAD + BLOCK).unwrap_or_default();
+            let mut ahead = ahead.chunks(share);
             for instruction in &pass.instructions {
+                prefetch(ahead.next().unwrap_or_default());
                 match instruction {
                     Instruction::Load(register, column, less) => {
                         let (target, column) =
@@ -105,9 +111,6 @@ pub(crate) fn run_pass(
                             *target = value - less;
                         }
                         target[length..padded].fill(column[start] - less);
-                        prefetch(
-                            column.get(start + AHEAD..start + AHEAD + BLOCK).unwrap_or_default(),
-                        );
                     }
                     Instruction::Compute(Step::Apply(op, register, operands)) => {
                         apply(
