@@ -159,7 +159,7 @@ impl TableFit {
         self.recipe.formula()
     }
 
-    /// The [`figure`] of the fit, with 95% Wald intervals.
+    /// The [`figure()`] of the fit, with 95% Wald intervals.
     ///
     /// # Errors
     /// None for a fit that [`Self::new`] made.
