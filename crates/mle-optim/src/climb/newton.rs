@@ -70,6 +70,8 @@ impl<'a> Newton<'a> {
         for tries in 0..MOST_TRIES {
             let mut scaled = quadratic.step(damping);
             let mut promise = quadratic.promise(&scaled, damping);
+            let is_own_step_short = saddle.is_some()
+                && self.log_length(&scaled.component_mul(&quadratic.unit)) < 0.5 * LONGEST_LOG_STEP;
             let stiffer = 4.0 * promise / scaled.norm_squared();
             if let Some((least, direction)) = &saddle {
                 let length = 0.4_f64.powi(tries).copysign(direction.dot(&quadratic.gradient));
@@ -99,8 +101,8 @@ impl<'a> Newton<'a> {
                 self.accept(next, &step, promise, damping, whole);
                 return Some(());
             }
-            // At a saddle it is the move along the negative curvature that must shrink, and it does.
-            if saddle.is_none() {
+            // A move off a saddle shrinks by itself, so its being too long calls for no damping.
+            if !(is_own_step_short && self.log_length(&step) > LONGEST_LOG_STEP) {
                 damping = (3.0 * damping).max(stiffer);
             }
         }
