@@ -28,7 +28,11 @@ fn bic_chooses_two_components_for_old_faithful() {
 #[test]
 fn a_count_that_collapses_is_an_error_or_is_passed_over() {
     let ties = "1\n1\n1\n2\n2\n";
-    fit("-", "--components 2", ties).assert_says(1, &["a component shrinks", "--components auto"]);
+    let refusal = fit("-", "--components 2", ties);
+    refusal.assert_says(1, &["component", "--components auto"]);
+    // EM or the last climb may be the first to see the collapse, and each has its own words for it.
+    let collapses = ["a component shrinks", "`std_dev[1]` approaches 0"];
+    assert!(collapses.iter().any(|words| refusal.err.contains(words)), "{}", refusal.err);
     let report = fit("-", "--components auto --json", ties).json();
     assert_eq!(report["components"], 1);
     assert_eq!(report["selection"][1]["error"]["kind"], "no_maximum");
