@@ -163,19 +163,15 @@ impl<'a> NewRows<'a> {
                 }
                 _ => (Select::numbers(&feature.name), &[][..]),
             };
-            file.find(&feature.name).map_err(|error| {
-                Error::invalid_data(format!("{}, and the model needs it", error.cause()))
-                    .with_remedy(error.remedy().unwrap_or("add it"))
-            })?;
             selects.push(select.keep_missing());
             known.push(levels);
         }
         if selects.is_empty() {
             // Only the priors are left, and any column will do to count the rows.
-            selects.push(Select::labels(&file.names()[0]).keep_missing());
+            selects.extend(file.names().next().map(|name| Select::labels(name).keep_missing()));
             known.push(&[]);
         }
-        Ok(Self { table: file.read(&selects)?, known })
+        Ok(Self { table: file.read(&selects).map_err(crate::needed)?, known })
     }
 
     /// Each row's line.

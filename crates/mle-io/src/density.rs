@@ -172,21 +172,17 @@ impl SavedDensity {
     }
 
     /// Its columns of a table, with every row kept. A label becomes its code, or −1 if it has none.
-    ///
-    /// # Errors
-    /// Those of [`TableFile::read`].
-    pub fn read(&self, file: &TableFile, family: &AnyFamily) -> Result<(Vec<Vec<f64>>, Rows)> {
-        // A lone column without a header is called `x`, and stands for any other.
-        let names: Vec<&str> = match (&self.columns[..], file.names()) {
-            ([], _) => vec![file.only_column()?],
-            ([saved], [only]) if saved == "x" || only == "x" => vec![only],
-            (saved, _) => saved.iter().map(String::as_str).collect(),
+    fn read(&self, file: &TableFile, family: &AnyFamily) -> Result<(Vec<Vec<f64>>, Rows)> {
+        let names: Vec<&str> = match &self.columns[..] {
+            [] | [_] => vec![file.column_like(self.columns.first().map(String::as_str))?],
+            several => several.iter().map(String::as_str).collect(),
         };
         let is_labelled = family.downcast::<Categorical>().is_some();
         let select = |name: &&str| {
             if is_labelled { Select::labels(*name) } else { Select::numbers(*name) }.keep_missing()
         };
-        let table = file.read(&names.iter().map(select).collect::<Vec<_>>())?;
+        let table =
+            file.read(&names.iter().map(select).collect::<Vec<_>>()).map_err(crate::needed)?;
         let values = |(_, column): (&str, Column)| match column {
             Column::Numbers(numbers) => numbers.to_vec(),
             Column::Factor(factor) => codes(factor, family.labels()),

@@ -28,6 +28,15 @@ pub use fit_figure::{data_figure, fit_figure, profile_figure};
 pub use names::unknown_name;
 pub use regression::regress;
 
+/// If a table lacks a column of a saved model, the fault is the table's, and not the call's.
+fn needed(error: mle_core::Error) -> mle_core::Error {
+    if error.kind() != mle_core::ErrorKind::InvalidArgument {
+        return error;
+    }
+    mle_core::Error::invalid_data(format!("{}, and the model needs it", error.cause()))
+        .with_remedy(error.remedy().unwrap_or("add it"))
+}
+
 /// Zeros whose pages are first touched by whichever thread fills them.
 fn zeros(count: usize) -> mle_core::Result<Vec<f64>> {
     // `vec!` aborts where memory is short, and only a reservation can report that.

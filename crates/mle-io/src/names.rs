@@ -1,6 +1,9 @@
 //! Names as people type them: in another letter case, with other accents, or misspelt.
 
+use std::hash::BuildHasher;
+
 use mle_core::{Error, text};
+use rustc_hash::FxBuildHasher;
 use unicode_normalization::UnicodeNormalization;
 
 /// The most names that a message lists.
@@ -55,31 +58,56 @@ pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-/// Finds names exactly or, failing that, in another letter case.
+/// Finds names exactly or, failing that, in another letter case. A header may have a million, so
+/// they lie end to end.
 #[derive(Debug, Default)]
 pub(crate) struct NameIndex {
-    by_folded: std::collections::HashMap<String, Vec<usize>>,
-    names: Vec<String>,
+    text: String,
+    ends: Vec<u32>,
+    /// The hash of each folded name, with its position, in order. An empty name is not among them.
+    hashes: Vec<(u32, u32)>,
 }
 
 impl NameIndex {
-    pub(crate) fn new(names: Vec<String>) -> Self {
-        let mut index = Self { names, ..Self::default() };
-        for (position, name) in index.names.iter().enumerate() {
-            index.by_folded.entry(folded(name)).or_default().push(position);
+    pub(crate) fn new(names: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        let mut index = Self::default();
+        for (name, position) in names.into_iter().zip(0..) {
+            let name = name.as_ref();
+            index.text += name;
+            index.ends.push(index.text.len() as u32);
+            index.hashes.extend((!name.is_empty()).then(|| (hash(&folded(name)) as u32, position)));
         }
+        index.hashes.sort_unstable();
         index
     }
 
-    pub(crate) fn names(&self) -> &[String] {
-        &self.names
+    /// The number of positions, those without a name too.
+    pub(crate) fn len(&self) -> usize {
+        self.ends.len()
+    }
+
+    pub(crate) fn name(&self, position: usize) -> &str {
+        let start = position.checked_sub(1).map_or(0, |before| self.ends[before]);
+        &self.text[start as usize..self.ends[position] as usize]
+    }
+
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+        (0..self.len()).map(|position| self.name(position)).filter(|name| !name.is_empty())
     }
 
     /// The positions that `name` could mean.
     pub(crate) fn matches(&self, name: &str) -> Vec<usize> {
-        let name = composed(name.trim());
-        let alike = self.by_folded.get(&folded(&name)).map_or(&[][..], Vec::as_slice);
-        let exact: Vec<usize> = alike.iter().copied().filter(|&i| self.names[i] == name).collect();
-        if exact.is_empty() { alike.to_vec() } else { exact }
+        let (name, wanted) = (composed(name.trim()), folded(name.trim()));
+        let key = hash(&wanted) as u32;
+        let rest = &self.hashes[self.hashes.partition_point(|entry| entry.0 < key)..];
+        let (exact, alike): (Vec<_>, Vec<_>) = (rest.iter().take_while(|entry| entry.0 == key))
+            .map(|entry| entry.1 as usize)
+            .filter(|&position| folded(self.name(position)) == wanted)
+            .partition(|&position| self.name(position) == name);
+        if exact.is_empty() { alike } else { exact }
     }
+}
+
+pub(crate) fn hash(text: &str) -> u64 {
+    FxBuildHasher.hash_one(text)
 }

@@ -8,6 +8,7 @@ use mle_models::nonparametric::{Empirical, EmpiricalMethod, Histogram, KernelDen
 use serde::{Deserialize, Serialize};
 
 use crate::plot::{Color, Figure, Panel, Series};
+use crate::table::{Select, Table, TableFile};
 
 /// Smaller steps of a CDF than this are drawn together.
 const LEAST_RISE: f64 = 2e-4;
@@ -21,6 +22,17 @@ pub struct SavedNonparametric {
     pub column: Option<String>,
     /// The estimate.
     pub estimate: Nonparametric,
+}
+
+impl SavedNonparametric {
+    /// Its column of a table, with every row kept.
+    ///
+    /// # Errors
+    /// Those of [`TableFile::read`].
+    pub fn read(&self, file: &TableFile) -> Result<Table> {
+        let name = file.column_like(self.column.as_deref())?;
+        file.read(&[Select::numbers(name).keep_missing()]).map_err(crate::needed)
+    }
 }
 
 /// Any of the estimates that assume no family.

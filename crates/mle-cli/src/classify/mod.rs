@@ -87,12 +87,12 @@ impl Args {
             confusion_figure(&title, metrics, rows).save(path)?;
         }
         let summary = classifier.summary();
-        let mut report = Report::new(&summary, table.rows().dropped());
+        let mut report = Report::new(Some(&summary), table.rows().dropped(), &self.output);
         report.opening(classifier.to_string());
         report.key("notes", classifier.notes()).key("training", &training);
         report.paragraph(format!("On the training rows, which flatter the model: {training}"));
         report.cross_validation(validation.as_ref());
-        report.print(&self.output)
+        report.print()
     }
 }
 

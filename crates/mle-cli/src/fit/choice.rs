@@ -100,8 +100,6 @@ impl Choice {
                 {
                     let known = file
                         .names()
-                        .iter()
-                        .map(String::as_str)
                         .chain(family.parameters().iter().map(|parameter| &*parameter.name));
                     let error = unknown_name("column or parameter", name, known);
                     let remedy = format!(
@@ -113,7 +111,7 @@ impl Choice {
                 for shadow in family
                     .parameters()
                     .iter()
-                    .filter(|parameter| file.names().iter().any(|name| *name == parameter.name))
+                    .filter(|parameter| file.names().any(|name| name == parameter.name))
                 {
                     shell::note(&format!(
                         "`{}` is taken as the parameter, and not as the column of that name",

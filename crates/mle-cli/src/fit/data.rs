@@ -55,10 +55,8 @@ impl DataFlags {
             .chain(&self.event)
             .map(|name| file.find(name))
             .collect::<Result<Vec<_>>>()?;
-        match &file.names().iter().filter(|name| !used.contains(&name.as_str())).collect::<Vec<_>>()
-            [..]
-        {
-            [only] => Ok(vec![(*only).clone()]),
+        match file.names().filter(|name| !used.contains(name)).take(2).collect::<Vec<_>>()[..] {
+            [only] => Ok(vec![only.to_owned()]),
             _ => Ok(vec![file.only_column()?.to_owned()]),
         }
     }
@@ -186,10 +184,12 @@ impl Data {
 
     /// Places a fit's error at its line, or else at the column of values.
     pub(super) fn locate(&self, error: Error) -> Error {
+        let is_at_fault = |event: usize| {
+            let cell = error.row().and_then(|row| self.table.column(event).numbers()?.get(row));
+            cell.is_some_and(|&cell| cell != 0.0 && cell != 1.0)
+        };
         let column = match (&self.names[..], self.event) {
-            (_, Some(event)) if error.cause().contains("event indicator") => {
-                Some(&self.table.names()[event])
-            }
+            (_, Some(event)) if is_at_fault(event) => Some(&self.table.names()[event]),
             ([only], _) => Some(only),
             _ => None,
         };

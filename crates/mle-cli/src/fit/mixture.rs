@@ -9,7 +9,7 @@ use serde_json::json;
 use super::choice::{Choice, fixed};
 use super::data::Data;
 use super::{Args, MODEL};
-use crate::shell::Report;
+use crate::shell::{Report, error_json};
 
 /// The work, in multiplications, past which the intervals are Wald's unless profiles are
 /// asked for. It is a few seconds' worth.
@@ -156,7 +156,7 @@ pub(super) fn add(report: &mut Report, args: &Args, fit: &Fit, selection: Option
         }),
         Err(error) => json!({
             "components": count, "reason": error.to_string(),
-            "error": { "kind": error.kind().name(), "message": error.to_string() },
+            "error": error_json(error),
         }),
     };
     report.key("selection", selection.tried().map(entry).collect::<Vec<_>>());

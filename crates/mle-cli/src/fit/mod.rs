@@ -146,11 +146,11 @@ impl Args {
             }
         };
         let findings = Findings::new(self, fit, ranking.is_some(), held_out.as_ref())?;
-        let mut report = Report::new(&findings.summary, data.rows_dropped());
+        let mut report = Report::new(Some(&findings.summary), data.rows_dropped(), &self.output);
         findings.add_to(&mut report);
         mixture::add(&mut report, self, fit, selection.as_ref());
         if let Some(ranking) = ranking {
-            ranking::add(&mut report, ranking, data, held_out.as_ref(), self.output.json);
+            ranking::add(&mut report, ranking, data, held_out.as_ref());
         }
         drop(progress);
         let (level, tests_fit) = (findings.level, findings.goodness.is_some());
@@ -177,6 +177,6 @@ impl Args {
                 IntervalKind::Wald => mle_io::data_figure(fit, data.names())?.save(path)?,
             }
         }
-        report.print(&self.output)
+        report.print()
     }
 }

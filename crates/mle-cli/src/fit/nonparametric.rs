@@ -6,7 +6,7 @@ use mle_core::text::Number;
 use mle_core::{Error, Result, Sample};
 use mle_io::model_file::SavedModel;
 use mle_io::nonparametric::{Nonparametric, SavedNonparametric};
-use mle_io::table::{Column, Kind, Select, TableFile};
+use mle_io::table::{Column, Kind, TableFile};
 use mle_models::nonparametric::{Empirical, Histogram, KernelDensity, Step};
 use mle_optim::aligned;
 use serde_json::json;
@@ -116,12 +116,13 @@ pub(super) fn fit(args: &Args, name: &'static str) -> Result<()> {
     if let Some(path) = &args.output.plot {
         estimate.figure(column.map_or("the value", String::as_str))?.save(path)?;
     }
-    let mut report = Report::without_summary(estimate.to_string(), data.rows_dropped());
-    if args.output.json {
+    let mut report = Report::new(None, data.rows_dropped(), &args.output);
+    report.opening(estimate.to_string());
+    if report.is_json() {
         add_keys(report.key("model", name), &estimate);
     }
     add_quantiles(&mut report, &estimate, &args.quantile);
-    report.print(&args.output)
+    report.print()
 }
 
 fn add_keys(report: &mut Report, estimate: &Nonparametric) {
@@ -164,14 +165,9 @@ fn add_quantiles(report: &mut Report, estimate: &Nonparametric, probabilities: &
 
 /// Prints each row's log-density, if the estimate has one, and its CDF.
 pub(crate) fn predict(saved: &SavedNonparametric, file: &TableFile) -> Result<()> {
-    // A lone column without a header is called `x`, and stands for any other.
-    let name = match saved.column.as_deref() {
-        Some(name) if file.only_column().ok().is_none_or(|only| only != "x" && name != "x") => name,
-        _ => file.only_column()?,
-    };
-    let table = file.read(&[Select::numbers(name).keep_missing()])?;
+    let table = saved.read(file)?;
     shell::notes(table.rows());
-    let values = table.numbers(name)?;
+    let values = table.numbers(&table.names()[0])?;
     let cdfs = saved.estimate.cdfs(values);
     match saved.estimate.ln_densities(values) {
         Some(logs) => shell::print_csv(

@@ -7,21 +7,15 @@ use serde_json::{Value, json};
 
 use super::data::Data;
 use super::report::{goodness, score};
-use crate::shell::Report;
+use crate::shell::{Report, error_json};
 
-pub(super) fn add(
-    report: &mut Report,
-    ranking: &Ranking,
-    data: &Data,
-    held_out: Option<&Data>,
-    as_json: bool,
-) {
+pub(super) fn add(report: &mut Report, ranking: &Ranking, data: &Data, held_out: Option<&Data>) {
     let scores = chunks::map(ranking.fits(), |fit| {
         held_out.and_then(|data| score(fit.distribution(), data).ok()).map(|(_, log)| log)
     });
     let best = ranking.best().summary().aic;
     let mut entries = Vec::new();
-    if as_json {
+    if report.is_json() {
         // Sorting once spares each family its own sort.
         let sorted = data.sample().in_order();
         let fitted = chunks::map(ranking.fits(), |fit| goodness(fit, &sorted));
@@ -61,7 +55,9 @@ pub(super) fn add(
         let error = if error.row().is_some() { data.locate(error.clone()) } else { error.clone() };
         let place = error.place().map_or(String::new(), |place| format!("{place}: "));
         reasons += &format!("\n  {family}: {place}{}", error.cause());
-        entries.push(json!({ "model": family, "error": { "kind": error.kind().name(), "message": error.to_string() }, "reason": error.to_string() }));
+        entries.push(
+            json!({ "model": family, "error": error_json(&error), "reason": error.to_string() }),
+        );
     }
     if !ranking.passed_over().is_empty() {
         report.paragraph(reasons);

@@ -1,7 +1,7 @@
 //! What is reported of one fit, beside its table of estimates.
 
 use mle_core::text::Number;
-use mle_core::{Distribution, Error, ErrorKind, Goodness, Result, Sample};
+use mle_core::{Distribution, Error, Goodness, Result, Sample};
 use mle_models::{Posterior, Prior};
 use mle_optim::{Estimate, Fit, Fitted, Interval, Intervals, Summary, Test, aligned};
 use serde_json::json;
@@ -182,12 +182,8 @@ pub(super) fn goodness(fit: &Fit, sample: &Sample) -> Option<Goodness> {
 pub(super) fn score(distribution: &Distribution, data: &Data) -> Result<(f64, f64)> {
     let n = data.sample().count().map_err(|error| held_out(data.locate(error)))?;
     match distribution.log_likelihood(data.sample()) {
-        Err(error)
-            if error.kind() == ErrorKind::InvalidData
-                && error.cause().contains("outside the support") =>
-        {
-            Ok((n, f64::NEG_INFINITY))
-        }
+        // The sample itself is sound, so a row that is refused is one that the family rules out.
+        Err(error) if error.row().is_some() => Ok((n, f64::NEG_INFINITY)),
         found => Ok((n, found.map_err(|error| held_out(data.locate(error)))?)),
     }
 }

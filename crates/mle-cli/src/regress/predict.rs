@@ -66,14 +66,8 @@ impl PredictFlags {
         }
 
         shell::notes(&rows);
-        let mut unknown = (0..means.len()).filter(|&row| means[row].is_nan());
-        if let Some(line) = unknown.next().map(|row| rows.line(row)) {
-            let more = Some(unknown.count()).filter(|&more| more > 0);
-            let more = more.map_or(String::new(), |more| format!(", nor for {more} more"));
-            shell::note(&format!(
-                "a value is missing, so there is no prediction for line {line}{more}"
-            ));
-        }
+        let text = "a value is missing, so there is no prediction for";
+        shell::note_rows(&rows, text, |row| means[row].is_nan());
         // A binomial mean rounds to its likelier class, and a multinomial one is that class.
         let code =
             |&mean: &f64| if mean.is_nan() { Factor::MISSING } else { (mean - 0.5).ceil() as u32 };

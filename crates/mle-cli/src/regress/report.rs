@@ -34,7 +34,7 @@ pub(super) fn print(
     output: &Output,
 ) -> Result<()> {
     let (goodness, model) = (fit.goodness(), fit.model());
-    let mut report = Report::new(summary, fit.rows().dropped());
+    let mut report = Report::new(Some(summary), fit.rows().dropped(), output);
     report.keys_of(goodness).paragraph(goodness.to_string());
     add_ratios(&mut report, model.family(), summary);
     if let Some(first) = tests.first() {
@@ -61,7 +61,7 @@ pub(super) fn print(
         report.paragraph(format!("On the training rows, which flatter the model: {training}"));
     }
     report.cross_validation(validation);
-    report.print(output)
+    report.print()
 }
 
 fn add_ratios(report: &mut Report, family: Family, summary: &Summary) {
@@ -103,7 +103,7 @@ fn add_ratios(report: &mut Report, family: Family, summary: &Summary) {
 /// A row of CSV for each row that was fitted, with its line in the file.
 pub(super) fn print_diagnostics(fit: &TableFit) -> Result<()> {
     let (found, rows) = (fit.diagnostics()?, fit.rows());
-    let lines = (0..rows.count()).map(|row| rows.line(row) as f64).collect();
+    let lines = rows.lines().map(|line| line as f64).collect();
     let fitted = match fit.model().family() {
         Family::Multinomial => {
             let probabilities = fit.probabilities()?;

@@ -7,12 +7,13 @@ use mle_core::{Error, ErrorKind, Result};
 use super::terminal::{print, to_stderr, write_json};
 
 /// The flags that carry out the remedies of the table reader.
-const READER_FLAGS: [(&str, &str); 7] = [
+const READER_FLAGS: [(&str, &str); 8] = [
     ("state the decimal mark", "--decimal point|comma"),
     ("state the separator", "--separator"),
     ("state the encoding", "--encoding utf-16le"),
     ("state how many lines to skip", "--skip"),
     ("say whether there is one", "--header yes|no"),
+    ("declare it a header", "--header yes"),
     ("choose a column", "--column"),
     ("the file of a saved model", "--save"),
 ];
@@ -51,10 +52,13 @@ pub(super) fn complain(error: &Error) -> u8 {
 fn tell_scripts(error: &Error) {
     let mut flags = std::env::args_os().take_while(|argument| argument != "--");
     if flags.any(|flag| flag == "--json") {
-        let (kind, message) = (error.kind().name(), error.to_string());
         // The run has already failed, so a failure to print changes nothing.
-        _ = write_json(&serde_json::json!({ "error": { "kind": kind, "message": message } }));
+        _ = write_json(&serde_json::json!({ "error": error_json(error) }));
     }
+}
+
+pub(crate) fn error_json(error: &Error) -> serde_json::Value {
+    serde_json::json!({ "kind": error.kind().name(), "message": error.to_string() })
 }
 
 /// Adds flags to a library's remedy: `("Firth's correction", "--firth")` puts ` (--firth)` after

@@ -62,6 +62,7 @@ fn separator(text: &str) -> Result<Separator, &'static str> {
 impl Input {
     /// Checks that the outputs can be written and overwrite nothing in use, and opens the table.
     pub(crate) fn open_for(&self, output: &Output) -> Result<TableFile> {
+        // First, because even the error of a later check may not go there.
         guard_from_stdout("the input", self.path());
         output.check(self.path())?;
         self.open()

@@ -9,11 +9,11 @@ mod progress;
 mod report;
 mod terminal;
 
-pub(crate) use exit::{run, with_flags};
+pub(crate) use exit::{error_json, run, with_flags};
 pub(crate) use input::{Input, load_model};
 pub(crate) use intervals::{IntervalFlags, level};
 pub(crate) use method::MethodFlag;
 pub(crate) use output::Output;
 pub(crate) use progress::Progress;
 pub(crate) use report::Report;
-pub(crate) use terminal::{Csv, note, notes, print, print_csv};
+pub(crate) use terminal::{Csv, note, note_rows, notes, print, print_csv};

@@ -20,6 +20,8 @@ pub(crate) struct Report<'a> {
     paragraphs: Vec<String>,
     #[serde(skip)]
     opening: Option<String>,
+    #[serde(skip)]
+    as_json: bool,
 }
 
 fn in_order<S: Serializer>(keys: &[(String, Value)], serializer: S) -> Result<S::Ok, S::Error> {
@@ -27,18 +29,15 @@ fn in_order<S: Serializer>(keys: &[(String, Value)], serializer: S) -> Result<S:
 }
 
 impl<'a> Report<'a> {
-    pub(crate) fn new(summary: &'a Summary, rows_dropped: usize) -> Self {
-        Self {
-            summary: Some(summary),
-            opening: None,
-            ..Self::without_summary(String::new(), rows_dropped)
-        }
+    /// An estimate without parameters has no summary, and needs an [`Self::opening`].
+    pub(crate) fn new(summary: Option<&'a Summary>, rows_dropped: usize, output: &Output) -> Self {
+        let (keys, paragraphs) = (Vec::new(), Vec::new());
+        Self { summary, rows_dropped, keys, paragraphs, opening: None, as_json: output.json }
     }
 
-    /// The report of an estimate that has no parameters. Its text opens with `opening`.
-    pub(crate) fn without_summary(opening: String, rows_dropped: usize) -> Self {
-        let (keys, paragraphs) = (Vec::new(), Vec::new());
-        Self { summary: None, rows_dropped, keys, paragraphs, opening: Some(opening) }
+    /// Whether the keys will be printed, and so are worth any work.
+    pub(crate) fn is_json(&self) -> bool {
+        self.as_json
     }
 
     /// Opens the text with this, in place of the summary's own table.
@@ -49,7 +48,9 @@ impl<'a> Report<'a> {
 
     /// Adds a top-level key to the JSON. A number that is not finite becomes `null`.
     pub(crate) fn key(&mut self, name: &'static str, value: impl Serialize) -> &mut Self {
-        self.keys.push((name.to_owned(), serde_json::to_value(value).unwrap_or_default()));
+        if self.as_json {
+            self.keys.push((name.to_owned(), serde_json::to_value(value).unwrap_or_default()));
+        }
         self
     }
 
@@ -67,8 +68,8 @@ impl<'a> Report<'a> {
         self
     }
 
-    pub(crate) fn print(&self, output: &Output) -> Result<()> {
-        if output.json {
+    pub(crate) fn print(&self) -> Result<()> {
+        if self.as_json {
             return print_json(self);
         }
         let mut text = self

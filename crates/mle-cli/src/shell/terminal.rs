@@ -61,6 +61,16 @@ pub(crate) fn notes(rows: &Rows) {
     }
 }
 
+/// Says this of the rows to which it applies, if there are any: the first by its line.
+pub(crate) fn note_rows(rows: &Rows, text: &str, applies: impl Fn(usize) -> bool) {
+    let mut found = (0..rows.count()).filter(|&row| applies(row));
+    match (found.next().map(|row| rows.line(row)), found.count()) {
+        (None, _) => {}
+        (Some(line), 0) => note(&format!("{text} line {line}")),
+        (Some(line), more) => note(&format!("{text} line {line} and {more} more")),
+    }
+}
+
 /// CSV on standard output, written in as many batches as it takes.
 pub(crate) struct Csv(CsvWriter<StdoutLock<'static>>);
 

@@ -105,3 +105,41 @@ fn help_has_examples_and_completions_have_flags() {
     assert!(text(&folder.run(&["--help"]).stdout).contains("Examples:"));
     assert!(text(&folder.run(&["completions", "bash"]).stdout).contains("--separator"));
 }
+
+/// A flag is put after a phrase of the library's remedy, so rewording that phrase would lose it.
+#[test]
+fn a_remedy_names_its_flag() {
+    let (tied, spread, classes) = ("x\n1\n1\n", "x\n1\n2\n1\n", "y,x\na,1\na,1\nb,3\nb,4\n");
+    let numbers = "y,x\n0.5,0\n2,0\n1,0\n1,4\n";
+    for (table, call, flags) in [
+        ("1,2\n3,4\n", "fit", "--header"),
+        ("about 1\n2\n3\n", "fit", "--header"),
+        ("x\nkg\n2\n3\n", "fit", "--skip"),
+        ("a,b\n1,2\n3,4,5\n6,7\n", "fit --column a", "--separator"),
+        ("x\0\n\0", "fit", "--encoding"),
+        (classes, "fit", "--column"),
+        (tied, "fit --family normal", "--fix"),
+        (tied, "fit --family kernel", "--bandwidth"),
+        (spread, "fit --family kernel --truncate 0,5", "--family"),
+        (spread, "fit --family binomial", "--fix"),
+        (spread, "fit --family normal --components 3", "--components"),
+        (spread, "fit --family normal --truncate 0,1.5", "--truncate"),
+        (spread, "fit --log-density ln(a)-a*x --start a=-1", "--start"),
+        (spread, "fit --log-density -(x-a-b)^2 --start a=1,b=1", "--fix"),
+        (spread, "fit --log-density -x*exp(-a) --start a=1", "--fix"),
+        (classes, "regress y~x", "--family"),
+        (classes, "regress y~x --family binomial", "--firth --l2"),
+        (numbers, "regress y~x --family binomial", "--family --trials"),
+        (numbers, "regress y~x --family poisson", "`offset"),
+        (numbers, "regress y~x --robust hc3", "--robust"),
+        (numbers, "regress y~x --ridge 1 --interval profile", "--interval"),
+        (classes, "classify y~x", "--shrinkage `factor"),
+    ] {
+        let mut arguments: Vec<&str> = call.split(' ').collect();
+        arguments.insert(1, "data.csv");
+        let said = Folder::with(table).run(&arguments).stderr;
+        for flag in flags.split(' ') {
+            assert!(text(&said).contains(&format!(" ({flag}")), "{call}: {}", text(&said));
+        }
+    }
+}

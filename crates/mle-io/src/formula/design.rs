@@ -201,10 +201,8 @@ impl Recipe {
     }
 
     fn terms(&self) -> Result<Terms> {
-        let terms = Terms::expand(
-            &Formula::parse(&self.formula)?.right,
-            &NameIndex::new(self.dot.clone()),
-        )?;
+        let terms =
+            Terms::expand(&Formula::parse(&self.formula)?.right, &NameIndex::new(&self.dot))?;
         for variable in terms.used().into_iter().map(|index| &terms.variables[index]) {
             let is_sound = match (&variable.source, self.levels.get(&variable.label)) {
                 (Source::Column(..), Some(levels)) => !levels.is_empty(),

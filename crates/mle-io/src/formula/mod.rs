@@ -131,10 +131,10 @@ impl Formula {
             .map(String::as_str)
             .chain(extras.iter().map(Select::name));
         let taken = taken.map(|name| file.find(name)).collect::<Result<Vec<_>>>()?;
-        let others = file.names().iter().filter(|name| !taken.contains(&name.as_str()));
+        let others = file.names().filter(|name| !taken.contains(name));
         let dot: Vec<String> =
-            if has_dot(&self.right) { others.cloned().collect() } else { Vec::new() };
-        let terms = Terms::expand(&self.right, &NameIndex::new(dot.clone()))?;
+            if has_dot(&self.right) { others.map(str::to_owned).collect() } else { Vec::new() };
+        let terms = Terms::expand(&self.right, &NameIndex::new(&dot))?;
 
         let is_used = |index| terms.products.iter().any(|product| product[..] == [index]);
         for (index, variable) in terms.variables.iter().enumerate() {

@@ -167,12 +167,12 @@ impl Expander<'_> {
                 Ok(Products::of([self.variable(node, source)?]))
             }
             Node::Dot => {
-                let names = self.dot.names();
-                self.spend(names.len())?;
-                let column = |name: &String| {
-                    self.variable(&Node::Name { name: name.clone(), is_quoted: true }, name)
+                let dot = self.dot;
+                self.spend(dot.len())?;
+                let column = |name: &str| {
+                    self.variable(&Node::Name { name: name.to_owned(), is_quoted: true }, name)
                 };
-                Ok(Products::of(names.iter().map(column).collect::<Result<Vec<_>>>()?))
+                Ok(Products::of(dot.names().map(column).collect::<Result<Vec<_>>>()?))
             }
             Node::Chain(_, others) if "+-".contains(others[0].0) => self.sum(node, is_outermost),
             Node::Chain(first, others) => {
@@ -218,7 +218,7 @@ impl Expander<'_> {
         let variable = Variable::new(node, text, Kind::Guess)?;
         let key = match &variable.source {
             Source::Column(name, kind) => match self.dot.matches(name)[..] {
-                [position] => format!("{kind:?} {}", self.dot.names()[position]),
+                [position] => format!("{kind:?} {}", self.dot.name(position)),
                 _ => format!("{kind:?} {name}"),
             },
             Source::Arithmetic(expression) => format!("{expression:?}"),

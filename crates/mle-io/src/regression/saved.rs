@@ -1,6 +1,6 @@
 //! A regression as a model file holds it.
 
-use mle_core::{Error, ErrorKind, Result};
+use mle_core::{Error, Result};
 use mle_models::regression::RegressionModel;
 use mle_optim::Summary;
 use serde::{Deserialize, Serialize};
@@ -29,13 +29,7 @@ impl SavedRegression {
     /// # Errors
     /// `InvalidData` for a column that is absent, a level that the fit never saw, or a bad cell.
     pub fn predictors(&self, file: &TableFile) -> Result<Predictors> {
-        self.recipe.predictors(file).map_err(|error| match error.kind() {
-            ErrorKind::InvalidArgument => {
-                Error::invalid_data(format!("{}, and the model needs it", error.cause()))
-                    .with_remedy(error.remedy().unwrap_or("add it"))
-            }
-            _ => error,
-        })
+        self.recipe.predictors(file).map_err(crate::needed)
     }
 
     /// [`RegressionModel::predict`] of every row of a table. A row with a missing value gets NaN.

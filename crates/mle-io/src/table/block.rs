@@ -1,6 +1,7 @@
 //! One block of lines, parsed straight into its share of each column.
 
 use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
 
 use mle_core::{Error, Result};
 use rustc_hash::FxHashMap;
@@ -19,6 +20,9 @@ pub(super) struct Grid<'a> {
     width: usize,
     pub(super) rows: Rows,
 }
+
+/// The distinct cells of a column, numbered in the order in which the threads met them.
+pub(super) type Codes = Mutex<FxHashMap<Box<str>, u32>>;
 
 /// What a column of numbers held besides them.
 #[derive(Clone, Debug, Default)]
@@ -151,17 +155,28 @@ impl<'a> Grid<'a> {
         })
     }
 
-    /// Fills `out` with positions among the distinct cells of a column, and returns those.
-    pub(super) fn labels(&self, field: usize, out: &mut [u32]) -> Vec<String> {
-        let (mut codes, mut labels) = (FxHashMap::default(), Vec::new());
-        for (span, out) in self.column(field).zip(out) {
+    /// Fills `out` with the codes of a column's cells, and adds the new ones to `known`.
+    pub(super) fn labels(&self, field: usize, known: &Codes, out: &mut [u32]) {
+        let (mut positions, mut distinct) = (FxHashMap::default(), Vec::new());
+        for (span, out) in self.column(field).zip(&mut *out) {
             let cell = span.of(self.bytes);
-            *out = *codes.entry(cell).or_insert_with(|| {
-                labels.push(cells::text(cell).into_owned());
-                labels.len() as u32 - 1
+            *out = *positions.entry(cell).or_insert_with(|| {
+                distinct.push(cells::text(cell));
+                distinct.len() as u32 - 1
             });
         }
-        labels
+        let codes: Vec<u32> = {
+            let mut known = known.lock().unwrap_or_else(PoisonError::into_inner);
+            let code = |label: std::borrow::Cow<str>| {
+                let next = known.len() as u32;
+                known
+                    .get(&*label)
+                    .copied()
+                    .unwrap_or_else(|| *known.entry(label.into()).or_insert(next))
+            };
+            distinct.into_iter().map(code).collect()
+        };
+        out[..self.rows.count()].iter_mut().for_each(|out| *out = codes[*out as usize]);
     }
 }
 

@@ -6,7 +6,7 @@ use mle_core::text::{self, Number};
 use unicode_normalization::UnicodeNormalization;
 
 use super::number::{self, Style};
-use crate::names::{composed, excerpt, folded};
+use crate::names::{composed, excerpt, folded, hash};
 
 /// A column of labels: the distinct ones, and which of them each row has.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -40,7 +40,7 @@ impl Factor {
     }
 
     /// Finite numbers taken as labels.
-    pub fn of_numbers(numbers: &[f64]) -> Self {
+    pub(crate) fn of_numbers(numbers: &[f64]) -> Self {
         let mut distinct = numbers.to_vec();
         mle_core::chunks::sort(&mut distinct);
         distinct.dedup();
@@ -49,41 +49,43 @@ impl Factor {
         Self { levels: distinct.iter().map(|&x| Number(x).to_string()).collect(), codes }
     }
 
-    /// Makes levels of the cells as they were written, which may repeat and are in no order.
-    pub(super) fn tidy(&mut self, style: Style) {
-        let present = || self.levels.iter().filter(|label| !number::is_missing(label));
+    /// Makes levels of the cells as they were written, each with its code, and in any order.
+    pub(super) fn set_levels(&mut self, cells: Vec<(Box<str>, u32)>, style: Style) {
+        let present = || cells.iter().map(|cell| &*cell.0).filter(|cell| !number::is_missing(cell));
         let any = present().next().is_some();
         let are_numbers = any && present().all(|label| style.parse(label).is_some());
         let are_logical = any && present().all(|label| number::logical(label).is_some());
-        let spelling = |truth| present().filter(|label| number::logical(label) == truth).min();
-        let spellings = [spelling(Some(0.0)), spelling(Some(1.0))];
-        let tidied = self.levels.iter().map(|label| match label.as_str() {
-            "" | "NA" | "NaN" | "nan" | "#N/A" => None,
-            _ if (are_numbers || are_logical) && number::is_missing(label) => None,
-            _ if are_numbers => Some(canonical(label, style)),
-            _ if are_logical => {
-                spellings[usize::from(number::logical(label) == Some(1.0))].cloned()
-            }
-            _ => Some(composed(label)),
+        let spellings = [0.0, 1.0].map(|truth| {
+            present().filter(|label| number::logical(label) == Some(truth)).min().map(str::to_owned)
         });
+        let tidied = |label: Box<str>| match &*label {
+            "" | "NA" | "NaN" | "nan" | "#N/A" => None,
+            _ if (are_numbers || are_logical) && number::is_missing(&label) => None,
+            _ if are_numbers => Some(canonical(&label, style)),
+            _ if are_logical => {
+                spellings[usize::from(number::logical(&label) == Some(1.0))].clone()
+            }
+            _ if label.is_ascii() => Some(label.into()),
+            _ => Some(composed(&label)),
+        };
         let rank = |label: &str| match (are_numbers, are_logical) {
             (true, _) => Style::PLAIN.parse(label),
             (_, true) => number::logical(label),
             _ => None,
         };
-        let mut sorted: Vec<(f64, String, usize)> = tidied
-            .enumerate()
-            .filter_map(|(old, label)| label.map(|label| (rank(&label).unwrap_or(0.0), label, old)))
+        let mut new_codes = vec![Self::MISSING; cells.len()];
+        let mut sorted: Vec<(f64, String, u32)> = (cells.into_iter())
+            .filter_map(|(cell, old)| {
+                tidied(cell).map(|label| (rank(&label).unwrap_or(0.0), label, old))
+            })
             .collect();
         sorted.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then_with(|| a.1.cmp(&b.1)));
 
-        let mut new_codes = vec![Self::MISSING; self.levels.len()];
-        self.levels.clear();
         for (_, label, old) in sorted {
             if self.levels.last() != Some(&label) {
                 self.levels.push(label);
             }
-            new_codes[old] = self.levels.len() as u32 - 1;
+            new_codes[old as usize] = self.levels.len() as u32 - 1;
         }
         self.recode(&new_codes);
     }
@@ -117,8 +119,12 @@ impl Factor {
     pub(super) fn notes(&self, column: &str) -> Vec<String> {
         let gist = |label: &str| folded(&label.trim_end_matches('.').nfkc().collect::<String>());
         let mut seen = HashMap::new();
-        let twins =
-            self.levels.iter().find_map(|label| Some([seen.insert(gist(label), label)?, label]));
+        let twins = self.levels.iter().find_map(|label| {
+            let own = gist(label);
+            seen.insert(hash(&own), label)
+                .filter(|other| gist(other) == own)
+                .map(|other| [other, label])
+        });
         let twins = twins.map(|[a, b]| {
             let likeness =
                 if folded(a) == folded(b) { "differ only in letter case" } else { "look alike" };

@@ -2,10 +2,12 @@
 
 use mle_core::{Error, Result};
 
+use super::cells::{self, Records};
+use super::header::has_row_names;
 use super::number::Clues;
-use super::sample::{Sample, has_row_names};
+use super::sample::{Record, Sample};
 use super::{ReadOptions, Separator};
-use crate::names::composed;
+use crate::names::{NameIndex, composed};
 
 /// In order of preference: a comma inside cells is common, and a tab is not.
 const SEPARATORS: [Separator; 5] = [
@@ -23,12 +25,17 @@ const WHOLE_LINES: Separator = Separator::Byte(b'\n');
 pub(super) struct Layout {
     pub(super) separator: Separator,
     /// A name for each cell of a row. That of row names or an index is empty.
-    pub(super) names: Vec<String>,
+    pub(super) names: NameIndex,
     pub(super) has_header: bool,
     /// The bytes and the lines before the first row.
     pub(super) body: (usize, usize),
-    /// The first rows.
-    pub(super) sample: Vec<Vec<String>>,
+    /// The length in bytes of the first rows, and what they show of the decimal mark.
+    pub(super) sampled: usize,
+    pub(super) clues: Clues,
+    /// The field and text of a unit, if the first row seems to be one of units.
+    pub(super) unit: Option<(usize, String)>,
+    /// Whether the header was guessed, above one column, where a title would look the same.
+    pub(super) may_be_title: bool,
     pub(super) notes: Vec<String>,
 }
 
@@ -51,65 +58,70 @@ impl Layout {
             None => best_sample(head, options, skip),
         };
         if options.header != Some(false) {
-            sample.promote_comment();
+            sample.promote_comment(head);
         }
         if sample.records.is_empty() {
             return Err(Error::invalid_data("the input is empty"));
         }
         let first = if options.skip.is_some() { 0 } else { sample.first_of_table() };
-        let has_header = options.header.map_or_else(|| sample.has_header(first), Ok)?;
+        let mut notes = Vec::new();
+        let has_header = options.header.map_or_else(|| sample.has_header(first, &mut notes), Ok)?;
         let (header, rows) =
             (&sample.records[first], &sample.records[first + usize::from(has_header)..]);
 
         let row_names = has_header && has_row_names(header, rows, sample.separator);
         let names = match (has_header, sample.width().0) {
-            (true, _) => {
-                let named = header.cells[..header.reach()].iter().map(|cell| column_name(cell));
-                row_names.then(String::new).into_iter().chain(named).collect()
-            }
-            (false, _) if rows.iter().all(|row| row.reach() <= 1) => vec!["x".to_owned()],
-            (false, width) => (1..=width).map(|column| format!("x{column}")).collect(),
+            (true, _) => header_names(head, header, sample.separator, row_names),
+            (false, _) if rows.iter().all(|row| row.reach <= 1) => NameIndex::new(["x"]),
+            (false, width) => NameIndex::new((1..=width).map(|column| format!("x{column}"))),
         };
-        let line = header.start.1 + 1;
-        let titles = format!("the table begins on line {line}; the text above it was passed over");
-        let short =
-            "the header has one name too few, so each row's first cell is taken as its name";
-        let notes = [(first > 0, titles), (row_names, short.to_owned())];
+        if first > 0 {
+            let line = header.start.1 + 1;
+            notes.push(format!(
+                "the table begins on line {line}; the text above it was passed over"
+            ));
+        }
+        if row_names {
+            let note =
+                "the header has one name too few, so each row's first cell is taken as its name";
+            notes.push(note.to_owned());
+        }
+        let body = if has_header { header.end } else { header.start };
+        let cells = rows.iter().flat_map(|row| &row.cells);
         Ok(Self {
             separator: sample.separator,
-            names,
             has_header,
-            body: if has_header { header.end } else { header.start },
-            sample: rows
-                .iter()
-                .map(|row| row.cells.iter().map(|cell| cell.to_string()).collect())
-                .collect(),
-            notes: notes
-                .into_iter()
-                .filter_map(|(applies, note)| applies.then_some(note))
-                .collect(),
+            body,
+            sampled: rows.last().map_or(0, |last| last.end.0 - body.0),
+            clues: cells.filter_map(|cell| Clues::of(cell)).fold(Clues::default(), Clues::and),
+            unit: rows.first().filter(|_| has_header).and_then(|row| sample.unit_in(row)),
+            may_be_title: has_header && names.len() == 1 && options.skip.is_none(),
+            names,
+            notes,
         })
     }
+}
 
-    /// The cells of one column in the first rows.
-    pub(super) fn cells(&self, column: usize) -> impl Iterator<Item = &str> {
-        self.sample.iter().filter_map(move |row| row.get(column).map(String::as_str))
+fn header_names(head: &[u8], header: &Record, separator: Separator, row_names: bool) -> NameIndex {
+    let (bytes, mut spans) = (&head[header.start.0..header.end.0], Vec::new());
+    if Records::new(bytes, separator).next_into(&mut spans).is_err() {
+        spans.push(cells::Span { start: 0, end: bytes.len() as u32 });
     }
-
-    /// What the first rows of one column show of its decimal mark.
-    pub(super) fn clues(&self, column: usize) -> Clues {
-        self.cells(column).filter_map(Clues::of).fold(Clues::default(), Clues::and)
-    }
+    let names =
+        spans.iter().take(header.reach).map(|span| column_name(&cells::text(span.of(bytes))));
+    NameIndex::new(row_names.then(String::new).into_iter().chain(names))
 }
 
 fn best_sample<'a>(head: &'a [u8], options: &ReadOptions, skip: usize) -> Sample<'a> {
     let commas_are_decimal = options.decimal == Some(super::Decimal::Comma);
     let mut best: Option<(usize, Sample)> = None;
     for separator in SEPARATORS {
-        if let Separator::Byte(byte) = separator
-            && (!head.contains(&byte)
-                || byte == b',' && commas_are_decimal && !head.contains(&b'"'))
-        {
+        let is_possible = match separator {
+            Separator::Byte(b',') if commas_are_decimal && !head.contains(&b'"') => false,
+            Separator::Byte(byte) => head.contains(&byte),
+            Separator::Whitespace => memchr::memchr2(b' ', b'\t', head).is_some(),
+        };
+        if !is_possible {
             continue;
         }
         let sample = Sample::new(head, separator, skip);

@@ -20,7 +20,9 @@ mod block;
 mod cells;
 mod columns;
 mod decimals;
+mod doubts;
 mod factor;
+mod header;
 mod layout;
 mod number;
 mod parse;
@@ -37,7 +39,7 @@ use std::path::Path;
 
 use mle_core::{Error, Result, text};
 
-use crate::names::{NameIndex, unknown_name};
+use crate::names::unknown_name;
 use cells::Records;
 pub use columns::{Column, Table};
 pub use factor::Factor;
@@ -93,9 +95,6 @@ pub struct TableFile {
     blocks: Vec<Block>,
     layout: Layout,
     decimal: Option<Decimal>,
-    /// The columns that have names, and the position of each in a row.
-    index: NameIndex,
-    fields: Vec<usize>,
 }
 
 impl TableFile {
@@ -131,22 +130,20 @@ impl TableFile {
             }
             (end, lines) = (block.bytes.end, lines + block.line_ends);
         }
-        let layout = Layout::guess(&source.get(start..end)?, options)?;
+        let mut layout = Layout::guess(&source.get(start..end)?, options)?;
+        layout.body.0 += start;
 
-        let (body, mut lines_before) = (start + layout.body.0, layout.body.1);
+        let (body, mut lines_before) = layout.body;
         let above = blocks.iter().take_while(|block| block.bytes.end <= body).count();
         lines_before -= blocks.drain(..above).map(|block| block.line_ends).sum::<usize>();
         if let Some(first) = blocks.first_mut() {
             first.bytes.start = body;
             first.line_ends = first.line_ends.saturating_sub(lines_before);
         }
-        let named = layout.names.iter().cloned().enumerate().filter(|(_, name)| !name.is_empty());
-        let (fields, names): (Vec<usize>, Vec<String>) = named.unzip();
-        if names.is_empty() {
+        if layout.names.names().next().is_none() {
             return Err(Error::invalid_data("no column has a name").with_remedy("add a header"));
         }
-        let index = NameIndex::new(names);
-        let mut file = Self { source, blocks, layout, decimal: options.decimal, index, fields };
+        let mut file = Self { source, blocks, layout, decimal: options.decimal };
         file.cut_between_records()?;
         Ok(file)
     }
@@ -177,8 +174,8 @@ impl TableFile {
     }
 
     /// The names of the columns. Row names and an index are not among them.
-    pub fn names(&self) -> &[String] {
-        self.index.names()
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.layout.names.names()
     }
 
     /// The file's spelling of a name, which may be given in another letter case.
@@ -187,15 +184,15 @@ impl TableFile {
     /// `InvalidArgument`, with a suggestion, if there is no such column, and `InvalidData` if there
     /// are several.
     pub fn find(&self, name: &str) -> Result<&str> {
-        Ok(&self.layout.names[self.field(name)?])
+        Ok(self.layout.names.name(self.field(name)?))
     }
 
     fn field(&self, name: &str) -> Result<usize> {
-        match self.index.matches(name)[..] {
+        match self.layout.names.matches(name)[..] {
             [] => Err(unknown_name("column", name, self.names())),
-            [position] => Ok(self.fields[position]),
+            [field] => Ok(field),
             ref several => {
-                let columns = several.iter().take(10).map(|&i| (self.fields[i] + 1).to_string());
+                let columns = several.iter().take(10).map(|field| (field + 1).to_string());
                 let columns = text::sentence(columns.collect());
                 Err(Error::invalid_data(format!(
                     "the name `{name}` is a duplicate: columns {columns} have it"
@@ -211,13 +208,26 @@ impl TableFile {
     /// # Errors
     /// `InvalidArgument`, listing the columns, if there are several.
     pub fn only_column(&self) -> Result<&str> {
-        match self.names() {
-            [name] => Ok(name),
-            names => Err(Error::invalid_argument(format!("the table has {} columns", names.len()))
-                .with_remedy(format!(
-                    "choose a column among {}",
-                    text::list(names.iter().take(30))
-                ))),
+        match (self.names().next(), self.names().count()) {
+            (Some(name), 1) => Ok(name),
+            (_, count) => {
+                Err(Error::invalid_argument(format!("the table has {count} columns")).with_remedy(
+                    format!("choose a column among {}", text::list(self.names().take(30))),
+                ))
+            }
+        }
+    }
+
+    /// The column for a model that was fitted to one of this name, or to intervals. A lone column
+    /// without a header is called `x`, and stands for any other.
+    ///
+    /// # Errors
+    /// Those of [`Self::only_column`], if there is no name.
+    pub(crate) fn column_like<'a>(&'a self, fitted: Option<&'a str>) -> Result<&'a str> {
+        match (fitted, self.only_column()) {
+            (Some(name), Ok(only)) if name == "x" || only == "x" => Ok(only),
+            (Some(name), _) => Ok(name),
+            (None, only) => only,
         }
     }
 

@@ -1,10 +1,12 @@
 //! One pass over all blocks, on all threads.
 
 use std::ops::Range;
+use std::sync::PoisonError;
 
 use mle_core::{Error, Result, chunks};
+use rustc_hash::FxHashMap;
 
-use super::block::{Grid, Oddities};
+use super::block::{Codes, Grid, Oddities};
 use super::number::Style;
 use super::{Factor, Rows, TableFile};
 
@@ -28,21 +30,24 @@ pub(super) struct Parsed {
     pub(super) last_row_name: String,
 }
 
-/// A block, and its share of each column.
+/// A share of a column takes the room of two numbers, so very wide rows are parsed several to a job.
+const FEWEST_ROWS: usize = 16;
+
+/// Consecutive blocks, and their share of each column.
+#[derive(Default)]
 struct Job<'a> {
-    bytes: Range<usize>,
-    /// Those that end in it.
-    lines: Range<usize>,
+    /// The bytes of each, and the lines that end in it.
+    blocks: Vec<(Range<usize>, Range<usize>)>,
     capacity: usize,
     numbers: Vec<&'a mut [f64]>,
     codes: Vec<&'a mut [u32]>,
 }
 
+#[derive(Default)]
 struct Done {
     rows: Rows,
     /// For the columns that had any.
-    oddities: Vec<(usize, Oddities)>,
-    labels: Vec<Vec<String>>,
+    oddities: FxHashMap<usize, Oddities>,
     last_row_name: Option<String>,
 }
 
@@ -65,6 +70,8 @@ pub(super) fn parse(file: &TableFile, plans: &[Plan]) -> Result<Parsed> {
             .zip(shares(&mut factor.codes, &capacities))
             .for_each(|(job, share)| job.codes.push(share));
     }
+    let label_plans: Vec<_> =
+        label_plans.into_iter().map(|plan| (plan, Codes::default())).collect();
     let done = chunks::map(jobs, |job| job.run(file, &number_plans, &label_plans));
 
     let (mut rows, mut filled, mut start) = (Rows::default(), Vec::new(), 0);
@@ -72,22 +79,17 @@ pub(super) fn parse(file: &TableFile, plans: &[Plan]) -> Result<Parsed> {
     let mut last_row_name = None;
     for (done, capacity) in done.into_iter().zip(capacities) {
         let done = done?;
-        let range = start..start + done.rows.count();
-        for (factor, labels) in factors.iter_mut().zip(done.labels) {
-            let known = factor.levels.len() as u32;
-            factor.codes[range.clone()].iter_mut().for_each(|code| *code += known);
-            factor.levels.extend(labels);
-        }
         done.oddities.into_iter().for_each(|(column, more)| oddities[column].merge(more));
         rows.append(&done.rows);
         last_row_name = done.last_row_name.or(last_row_name);
-        filled.push(range);
+        filled.push(start..start + done.rows.count());
         start += capacity;
     }
     keep_ranges(&mut numbers, capacity, &filled);
-    chunks::map(factors.iter_mut().zip(&label_plans), |(factor, plan)| {
+    chunks::map(factors.iter_mut().zip(label_plans), |(factor, (plan, codes))| {
         keep_ranges(&mut factor.codes, capacity, &filled);
-        factor.tidy(plan.style);
+        let cells = codes.into_inner().unwrap_or_else(PoisonError::into_inner);
+        factor.set_levels(cells.into_iter().collect(), plan.style);
     });
     Ok(Parsed {
         numbers,
@@ -99,23 +101,17 @@ pub(super) fn parse(file: &TableFile, plans: &[Plan]) -> Result<Parsed> {
 }
 
 fn jobs<'a>(file: &TableFile) -> Vec<Job<'a>> {
-    let mut first_line = file.layout.body.1 + 1;
-    let job = |block: &super::source::Block| {
+    let (mut jobs, mut first_line) = (Vec::new(), file.layout.body.1 + 1);
+    for block in &file.blocks {
+        let mut job = jobs.pop_if(|job: &mut Job| job.capacity < FEWEST_ROWS).unwrap_or_default();
         let lines = block.line_ends + usize::from(block.is_unterminated);
         // A row takes a byte for each column, so blank lines reserve no more than their size.
-        let capacity = lines.min((block.bytes.len() + 1) / file.layout.names.len());
-        let (numbers, codes) = Default::default();
-        let job = Job {
-            bytes: block.bytes.clone(),
-            lines: first_line..first_line + block.line_ends,
-            capacity,
-            numbers,
-            codes,
-        };
+        job.capacity += lines.min((block.bytes.len() + 1) / file.layout.names.len());
+        job.blocks.push((block.bytes.clone(), first_line..first_line + block.line_ends));
+        jobs.push(job);
         first_line += block.line_ends;
-        job
-    };
-    file.blocks.iter().map(job).collect()
+    }
+    jobs
 }
 
 fn shares<'a, T>(mut column: &'a mut [T], sizes: &[usize]) -> impl Iterator<Item = &'a mut [T]> {
@@ -123,25 +119,33 @@ fn shares<'a, T>(mut column: &'a mut [T], sizes: &[usize]) -> impl Iterator<Item
 }
 
 impl Job<'_> {
-    fn run(self, file: &TableFile, numbers: &[Plan], labels: &[Plan]) -> Result<Done> {
-        let bytes = file.source.get(self.bytes)?;
-        let grid = Grid::split(&bytes, self.lines, &file.layout)?;
-        if grid.rows.count() > self.capacity {
-            return Err(Error::invalid_data("the file changed while it was being read"));
+    fn run(mut self, file: &TableFile, numbers: &[Plan], labels: &[(Plan, Codes)]) -> Result<Done> {
+        let mut done = Done::default();
+        for (bytes, lines) in self.blocks {
+            let bytes = file.source.get(bytes)?;
+            let (grid, start) = (Grid::split(&bytes, lines, &file.layout)?, done.rows.count());
+            if start + grid.rows.count() > self.capacity {
+                return Err(Error::invalid_data("the file changed while it was being read"));
+            }
+            for (column, (plan, out)) in numbers.iter().zip(&mut self.numbers).enumerate() {
+                let found =
+                    grid.numbers(plan.field, plan.style, plan.allows_infinite, &mut out[start..]);
+                if found.missing > 0 || found.first_bad.is_some() {
+                    done.oddities.entry(column).or_default().merge(found);
+                }
+            }
+            for ((plan, known), out) in labels.iter().zip(&mut self.codes) {
+                grid.labels(plan.field, known, &mut out[start..]);
+            }
+            done.rows.append(&grid.rows);
+            done.last_row_name = grid.last_row_name().or(done.last_row_name);
         }
-        let oddities = (numbers.iter().zip(self.numbers))
-            .map(|(plan, out)| grid.numbers(plan.field, plan.style, plan.allows_infinite, out))
-            .enumerate()
-            .filter(|(_, oddities)| oddities.missing > 0 || oddities.first_bad.is_some())
-            .collect();
-        let labels =
-            labels.iter().zip(self.codes).map(|(plan, out)| grid.labels(plan.field, out)).collect();
-        Ok(Done { oddities, labels, last_row_name: grid.last_row_name(), rows: grid.rows })
+        Ok(done)
     }
 }
 
 /// Keeps these rising ranges of rows in each column of `length` rows, and closes the gaps.
-pub(super) fn keep_ranges<T: Copy>(columns: &mut Vec<T>, length: usize, ranges: &[Range<usize>]) {
+fn keep_ranges<T: Copy>(columns: &mut Vec<T>, length: usize, ranges: &[Range<usize>]) {
     let mut end = 0;
     for column in (0..columns.len()).step_by(length.max(1)) {
         for range in ranges {
@@ -152,4 +156,5 @@ pub(super) fn keep_ranges<T: Copy>(columns: &mut Vec<T>, length: usize, ranges: 
         }
     }
     columns.truncate(end);
+    columns.shrink_to_fit();
 }

@@ -1,19 +1,17 @@
 //! Columns settled as numbers or labels, checked, and rid of the rows that are not wanted.
 
-use std::ops::Range;
-
 use mle_core::text::{self, Number};
 use mle_core::{Error, Result};
 
 use super::block::Oddities;
+use super::cells::{self, Records};
 use super::columns::Slot;
+use super::doubts::{doubt_labels, doubt_title, not_a_number, refuse_totals, refuse_units};
 use super::number::{self, Clues, Style};
-use super::parse::{Parsed, Plan, keep_ranges, parse};
+use super::parse::{Parsed, Plan, parse};
 use super::rows::place;
 use super::{Column, Factor, Kind, Rows, Select, Table, TableFile};
-use crate::names::{counted, excerpt};
-
-const AS_LABELS: &str = "if the column holds labels, write `factor(…)` round its name in a formula";
+use crate::names::counted;
 
 pub(super) fn read(file: &TableFile, selects: &[Select]) -> Result<Table> {
     let mut guesses = Guesses::new(file, selects)?;
@@ -52,7 +50,11 @@ pub(super) fn read(file: &TableFile, selects: &[Select]) -> Result<Table> {
         return Err(error.at(place(*line, Some(&select.name))));
     }
     guesses.refuse_thousands_points(&table)?;
+    refuse_units(&table, &file.layout)?;
     refuse_totals(&table, &last_row_name)?;
+    if file.layout.may_be_title && selects.iter().all(|select| !select.keeps_missing) {
+        table.rows.notes.extend(doubt_title(&table, file.only_column()?)?);
+    }
     drop_rows(&mut table, selects, &incomplete)?;
     for (select, slot) in selects.iter().zip(&table.slots) {
         if let Slot::Factor(column) = *slot {
@@ -73,49 +75,78 @@ struct Guesses<'a> {
     file: &'a TableFile,
     selects: &'a [Select],
     plans: Vec<Plan>,
-    /// What each cell of a row has shown of its decimal mark.
-    clues: Vec<Clues>,
+    seen: Vec<Seen>,
+}
+
+/// What the first rows of a column hold.
+#[derive(Clone, Copy, Default)]
+struct Seen {
+    numbers: u32,
+    words: u32,
+    has_point: bool,
+    clues: Clues,
+}
+
+impl Seen {
+    fn add(&mut self, cell: &str, select: &Select) {
+        if let Some(clues) = Clues::of(cell) {
+            self.clues = self.clues.and(clues);
+            self.has_point |= cell.contains('.');
+            self.numbers += 1;
+        } else if !select.logicals_are_labels && number::logical(cell).is_some() {
+            self.numbers += 1;
+        } else if !number::is_missing(cell) {
+            self.words += 1;
+        }
+    }
 }
 
 impl<'a> Guesses<'a> {
     fn new(file: &'a TableFile, selects: &'a [Select]) -> Result<Self> {
         let layout = &file.layout;
-        let plan = |select: &Select| {
-            let field = file.field(&select.name)?;
-            let is_number = |cell: &&str| {
-                number::is_number(cell)
-                    || !select.logicals_are_labels && number::logical(cell).is_some()
-            };
-            let present = || layout.cells(field).filter(|cell| !number::is_missing(cell));
-            let as_labels = match select.kind {
-                Kind::Guess => 2 * present().filter(is_number).count() < present().count(),
-                kind => kind == Kind::Labels,
-            };
-            Ok(Plan {
-                field,
-                as_labels,
-                style: Style::PLAIN,
-                allows_infinite: select.allows_infinite,
-            })
+        let fields = selects.iter().map(|select| file.field(&select.name));
+        let fields = fields.collect::<Result<Vec<_>>>()?;
+        let bytes = file.source.get(layout.body.0..layout.body.0 + layout.sampled)?;
+        let (mut records, mut spans) = (Records::new(&bytes, layout.separator), Vec::new());
+        let mut seen = vec![Seen::default(); selects.len()];
+        while !records.is_done() {
+            spans.clear();
+            // A quote that is never closed is reported when the rows are parsed.
+            _ = records.next_into(&mut spans);
+            for ((seen, select), &field) in seen.iter_mut().zip(selects).zip(&fields) {
+                let Some(span) = spans.get(field) else { continue };
+                seen.add(&cells::text(span.of(&bytes)), select);
+            }
+        }
+        let plan = |((select, seen), field): ((&Select, &Seen), usize)| Plan {
+            field,
+            as_labels: select.kind == Kind::Labels
+                || select.kind == Kind::Guess && seen.words > seen.numbers,
+            style: Style::PLAIN,
+            allows_infinite: select.allows_infinite,
         };
-        let plans = selects.iter().map(plan).collect::<Result<_>>()?;
-        let clues = (0..layout.names.len()).map(|field| layout.clues(field)).collect();
-        let mut guesses = Self { file, selects, plans, clues };
+        let plans = selects.iter().zip(&seen).zip(fields).map(plan).collect();
+        let mut guesses = Self { file, selects, plans, seen };
         guesses.choose_styles();
         Ok(guesses)
     }
 
+    /// What the whole file has shown of its decimal mark.
+    fn clues(&self) -> Clues {
+        self.seen.iter().map(|seen| seen.clues).fold(self.file.layout.clues, Clues::and)
+    }
+
     fn choose_styles(&mut self) {
-        let all = self.clues.iter().copied().fold(Clues::default(), Clues::and);
-        for plan in &mut self.plans {
-            plan.style = Style::choose(self.file.decimal, self.clues[plan.field], all);
+        let all = self.clues();
+        for (plan, seen) in self.plans.iter_mut().zip(&self.seen) {
+            plan.style = Style::choose(self.file.decimal, seen.clues, all);
         }
     }
 
     /// Semicolons go with decimal commas. So among them `1.010` may be a thousand and ten, unless some
     /// number shows that the point is a decimal mark.
     fn refuse_thousands_points(&self, table: &Table) -> Result<()> {
-        let is_open = self.file.decimal.is_none() && !self.clues.iter().any(|clues| clues.point);
+        let is_open = self.file.decimal.is_none() && !self.clues().point;
         if !is_open || self.file.layout.separator != super::Separator::Byte(b';') {
             return Ok(());
         }
@@ -125,7 +156,8 @@ impl<'a> Guesses<'a> {
                 || x.fract() == 0.0
                 || (1.0..1000.0).contains(&x.abs()) && is_whole(x * 1000.0)
         };
-        for (plan, (name, column)) in self.plans.iter().zip(table.columns()) {
+        for ((plan, seen), (name, column)) in self.plans.iter().zip(&self.seen).zip(table.columns())
+        {
             let Some(numbers) = column
                 .numbers()
                 .filter(|numbers| plan.style == Style::PLAIN && numbers.iter().all(may_be_grouped))
@@ -133,15 +165,9 @@ impl<'a> Guesses<'a> {
                 continue;
             };
             // Past the sampled cells, only a third decimal shows that three were written.
-            let was_seen = self
-                .file
-                .layout
-                .cells(plan.field)
-                .any(|cell| cell.contains('.') && number::is_number(cell));
-            if let Some(row) = numbers
-                .iter()
-                .position(|&x| x.is_finite() && !is_whole(if was_seen { x } else { x * 100.0 }))
-            {
+            if let Some(row) = numbers.iter().position(|&x| {
+                x.is_finite() && !is_whole(if seen.has_point { x } else { x * 100.0 })
+            }) {
                 let error = not_a_number(&format!("{:.3}", numbers[row]), Kind::Numbers, false);
                 return Err(table.rows.locate(error.at_row(row), Some(name)));
             }
@@ -152,13 +178,14 @@ impl<'a> Guesses<'a> {
     /// Learns from the whole file, and says whether that changed a plan.
     fn revise(&mut self, parsed: &Parsed) -> bool {
         let before = self.plans.clone();
-        let numbers = self.plans.iter_mut().zip(self.selects).filter(|(plan, _)| !plan.as_labels);
-        for ((plan, select), Oddities { missing, words, clues, .. }) in
+        let columns = self.plans.iter_mut().zip(self.selects).zip(&mut self.seen);
+        let numbers = columns.filter(|((plan, _), _)| !plan.as_labels);
+        for (((plan, select), seen), Oddities { missing, words, clues, .. }) in
             numbers.zip(&parsed.oddities)
         {
             plan.as_labels =
                 select.kind == Kind::Guess && 2 * words > parsed.rows.count() - missing;
-            self.clues[plan.field] = self.clues[plan.field].and(*clues);
+            seen.clues = seen.clues.and(*clues);
         }
         self.choose_styles();
         self.plans != before
@@ -172,76 +199,6 @@ fn slots(plans: &[Plan]) -> Vec<Slot> {
         false => numbers.next().map(Slot::Numbers),
     };
     plans.iter().filter_map(slot).collect()
-}
-
-fn not_a_number(cell: &str, kind: Kind, is_under_header: bool) -> Error {
-    let (cause, remedy) = if Style::PLAIN.parse(cell).is_some_and(f64::is_infinite) {
-        ("is not a finite number", "correct it, or leave the cell empty".to_owned())
-    } else if Clues::of(cell) == Some(Clues::default()) {
-        (
-            "can be read two ways, with a decimal mark or with a thousands mark",
-            "state the decimal mark".to_owned(),
-        )
-    } else if number::is_number(cell) {
-        ("has another decimal mark than the other numbers", "write them all one way".to_owned())
-    } else if is_under_header && !cell.starts_with(|c: char| c.is_ascii_digit() || c == '#') {
-        (
-            "is not a number, and may be a unit or a second header",
-            "remove that line or, if it is the header, state how many lines to skip".to_owned(),
-        )
-    } else {
-        let or_labels = if kind == Kind::Guess { format!("; {AS_LABELS}") } else { String::new() };
-        ("is not a number", format!("write a plain number, or leave the cell empty{or_labels}"))
-    };
-    Error::invalid_data(format!("`{cell}` {cause}")).with_remedy(remedy)
-}
-
-/// Text was taken as labels. An error or a note, if it may have been meant as numbers.
-fn doubt_labels(factor: &Factor, name: &str) -> Result<Option<String>> {
-    let counts = factor.counts();
-    let present: usize = counts.iter().sum();
-    let numeric =
-        || factor.levels.iter().zip(&counts).filter(|(label, _)| number::is_number(label));
-    let numbers: usize = numeric().map(|(_, count)| count).sum();
-    let first_word = (0..factor.codes.len()).find_map(|row| {
-        factor.label(row).filter(|label| !number::is_number(label)).map(|label| (row, label))
-    });
-    let Some((row, word)) = first_word else { return Ok(None) };
-
-    // A few doses such as `10 mg` and `20 mg`, each on several rows, are labels.
-    let are_varied = factor.levels.len() > 10 || 2 * factor.levels.len() > present;
-    let unit = number::unit(word);
-    let is_quantity = |label: &String| number::unit(label) == unit || number::is_number(label);
-    let are_quantities = unit.is_some() && factor.levels.iter().all(is_quantity);
-    if 2 * numbers >= present
-        || numeric().count() > 10 && 10 * numbers > present
-        || are_quantities && are_varied
-    {
-        return Err(not_a_number(&excerpt(word), Kind::Guess, false).at_row(row));
-    }
-    Ok((numbers > 0 || are_quantities).then(|| {
-        format!("`{name}` is read as labels, because `{}` is not a number", excerpt(word))
-    }))
-}
-
-/// A spreadsheet's last row of sums would otherwise be fitted as one more observation.
-fn refuse_totals(table: &Table, last_row_name: &str) -> Result<()> {
-    let name = last_row_name.trim_end_matches(':').to_lowercase();
-    let is_sum = |column: &[f64]| {
-        let (last, others) = (column[column.len() - 1], &column[..column.len() - 1]);
-        let sum: f64 = others.iter().filter(|x| !x.is_nan()).sum();
-        others.len() > 1 && (sum - last).abs() < 1e-3 * last.abs()
-    };
-    if ["total", "totals", "grand total", "sum", "all"].contains(&name.as_str())
-        && table.numbers.chunks(table.rows.count()).any(is_sum)
-    {
-        let error =
-            Error::invalid_data(format!("the row `{last_row_name}` sums the rows above it"));
-        return Err(table
-            .rows
-            .locate(error.with_remedy("remove it").at_row(table.rows.count() - 1), None));
-    }
-    Ok(())
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -278,14 +235,9 @@ fn drop_rows(table: &mut Table, selects: &[Select], incomplete: &[usize]) -> Res
         return Ok(());
     }
     let fates = fates(table, selects, incomplete)?;
-    let (mut rows, mut kept) = (Rows::default(), Vec::<Range<usize>>::new());
-    for row in (0..fates.len()).filter(|&row| fates[row] == Fate::Kept) {
-        rows.push(table.rows.line(row), 1);
-        match kept.last_mut() {
-            Some(range) if range.end == row => range.end += 1,
-            _ => kept.push(row..row + 1),
-        }
-    }
+    let mut rows = Rows::default();
+    let kept = table.rows.lines().zip(&fates).filter(|(_, fate)| **fate == Fate::Kept);
+    kept.for_each(|(line, _)| rows.push(line, 1));
     rows.dropped = fates.iter().filter(|&&fate| fate == Fate::Dropped).count();
     rows.notes = std::mem::take(&mut table.rows.notes);
     let mut columns: Vec<String> =
@@ -306,11 +258,18 @@ fn drop_rows(table: &mut Table, selects: &[Select], incomplete: &[usize]) -> Res
             counted(dropped, "row")
         )),
     }
-    keep_ranges(&mut table.numbers, fates.len(), &kept);
+    keep_rows(&mut table.numbers, &fates);
     for factor in &mut table.factors {
-        keep_ranges(&mut factor.codes, fates.len(), &kept);
+        keep_rows(&mut factor.codes, &fates);
         factor.drop_unused_levels();
     }
     table.rows = rows;
     Ok(())
+}
+
+/// The columns lie end to end.
+fn keep_rows<T>(columns: &mut Vec<T>, fates: &[Fate]) {
+    let mut fates = fates.iter().cycle();
+    columns.retain(|_| fates.next() == Some(&Fate::Kept));
+    columns.shrink_to_fit();
 }

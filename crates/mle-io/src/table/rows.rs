@@ -5,11 +5,28 @@ use mle_core::Error;
 /// The file line of every row that was kept, and what was noticed on the way.
 #[derive(Clone, Debug, Default)]
 pub struct Rows {
-    /// The row and line at which each run of consecutive lines begins.
-    runs: Vec<(usize, usize)>,
+    runs: Vec<Run>,
     count: usize,
     pub(super) dropped: usize,
     pub(crate) notes: Vec<String>,
+}
+
+/// Up to 64 lines from `line` on, with a bit for each on which a row begins. The first is `row`.
+#[derive(Clone, Copy, Debug)]
+struct Run {
+    row: usize,
+    line: usize,
+    bits: u64,
+}
+
+impl Run {
+    fn lines(self) -> impl Iterator<Item = usize> {
+        let rests =
+            std::iter::successors(Some(self.bits), |bits| Some(bits & bits.wrapping_sub(1)));
+        rests
+            .take_while(|&bits| bits != 0)
+            .map(move |bits| self.line + bits.trailing_zeros() as usize)
+    }
 }
 
 impl Rows {
@@ -30,8 +47,13 @@ impl Rows {
 
     /// The line of the file on which a kept row begins. The first line is 1.
     pub fn line(&self, row: usize) -> usize {
-        let run = self.runs.partition_point(|&(first, _)| first <= row).checked_sub(1);
-        run.map_or(0, |run| self.runs[run].1 + (row - self.runs[run].0))
+        let run = self.runs[..self.runs.partition_point(|run| run.row <= row)].last();
+        run.and_then(|run| run.lines().nth(row - run.row)).unwrap_or(0)
+    }
+
+    /// [`Self::line`] for every row.
+    pub fn lines(&self) -> impl Iterator<Item = usize> {
+        self.runs.iter().flat_map(|run| run.lines())
     }
 
     /// Places an error that names a row at "line 23, column `x`". Any other is returned as it is.
@@ -44,17 +66,22 @@ impl Rows {
 
     /// Adds `count` rows on consecutive lines.
     pub(super) fn push(&mut self, line: usize, count: usize) {
-        if self.runs.last().is_none_or(|&(row, first)| first + (self.count - row) != line) {
-            self.runs.push((self.count, line));
+        for done in (0..count).step_by(64) {
+            let (line, count) = (line + done, (count - done).min(64));
+            let bits = u64::MAX >> (64 - count);
+            match self.runs.last_mut() {
+                Some(last) if (last.line..=last.line + 64 - count).contains(&line) => {
+                    last.bits |= bits << (line - last.line)
+                }
+                _ => self.runs.push(Run { row: self.count, line, bits }),
+            }
+            self.count += count;
         }
-        self.count += count;
     }
 
     pub(super) fn append(&mut self, other: &Self) {
-        let ends = other.runs.iter().skip(1).map(|run| run.0).chain([other.count]);
-        for (&(row, line), end) in other.runs.iter().zip(ends) {
-            self.push(line, end - row);
-        }
+        self.runs.extend(other.runs.iter().map(|&run| Run { row: self.count + run.row, ..run }));
+        self.count += other.count;
     }
 }
 

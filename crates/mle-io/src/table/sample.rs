@@ -1,56 +1,61 @@
 //! The first records under one separator: how well it fits, and where the table begins.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
-use mle_core::{Error, Result};
-
-use super::cells::{self, Records};
+use super::cells::{self, Records, Span};
 use super::{Separator, number};
 
 /// How many records the guesses rest on.
 pub(super) const SAMPLE: usize = 60;
+
+/// How many cells at each end of a record they rest on.
+const CELLS: usize = 128;
 
 /// How far down a header is looked for.
 const MAX_TITLES: usize = 20;
 
 #[derive(Clone)]
 pub(super) struct Record<'a> {
+    /// Its cells, but for the middle of a very wide record.
     pub(super) cells: Vec<Cow<'a, str>>,
+    /// The number of cells, with and without any empty ones at the end.
+    pub(super) width: usize,
+    pub(super) reach: usize,
     /// The bytes and lines before it, and before whatever follows it.
     pub(super) start: (usize, usize),
     pub(super) end: (usize, usize),
-    opens_with_quote: bool,
+    pub(super) opens_with_quote: bool,
     after_blank: bool,
 }
 
 impl Record<'_> {
-    fn cell(&self, column: usize) -> &str {
+    pub(super) fn cell(&self, column: usize) -> &str {
         self.cells.get(column).map_or("", |cell| cell)
+    }
+
+    /// The position in the whole record of one of its `cells`.
+    pub(super) fn field(&self, cell: usize) -> usize {
+        if cell < CELLS { cell } else { cell + self.width - self.cells.len() }
     }
 
     fn filled(&self) -> usize {
         self.cells.iter().filter(|cell| !cell.is_empty()).count()
     }
-
-    /// The number of cells, but for empty ones at the end.
-    pub(super) fn reach(&self) -> usize {
-        self.cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
-    }
 }
 
-fn is_value(text: &str) -> bool {
+pub(super) fn is_value(text: &str) -> bool {
     number::is_number(text) || number::logical(text).is_some()
 }
 
 /// Such as `#DIV/0!`, which begins as a comment does.
-fn is_spreadsheet_error(text: &str) -> bool {
+pub(super) fn is_spreadsheet_error(text: &str) -> bool {
     let is_code =
         text.ends_with(['!', '?']) && !text.contains(|c: char| c.is_lowercase() || c == ' ');
     text.starts_with('#') && (is_code || text == "#N/A")
 }
 
-fn is_word(text: &str) -> bool {
+pub(super) fn is_word(text: &str) -> bool {
     !is_value(text) && !number::is_missing(text)
 }
 
@@ -66,19 +71,28 @@ impl<'a> Sample<'a> {
     pub(super) fn new(head: &'a [u8], separator: Separator, skip: usize) -> Self {
         let mut sample = Self { separator, comment: None, records: Vec::new() };
         let (mut walk, mut after_blank) = (Records::new(head, separator), false);
+        let mut spans = Vec::new();
         while !walk.is_done() && !sample.is_full() {
-            let (start, mut spans) = ((walk.at, walk.line), Vec::new());
+            let start = (walk.at, walk.line);
+            spans.clear();
             if walk.next_into(&mut spans).is_err() {
-                spans.push(cells::Span { start: start.0 as u32, end: walk.at as u32 });
+                spans.push(Span { start: start.0 as u32, end: walk.at as u32 });
+            }
+            let width = spans.len();
+            let last = spans.iter().rposition(|span| !cells::is_empty(span.of(head)));
+            if width > 2 * CELLS {
+                spans.drain(CELLS..width - CELLS);
             }
             let record = Record {
                 cells: spans.iter().map(|span| cells::text(span.of(head))).collect(),
+                width,
+                reach: last.map_or(0, |last| last + 1),
                 start,
                 end: (walk.at, walk.line),
                 opens_with_quote: head[start.0] == b'"',
                 after_blank,
             };
-            after_blank = record.filled() == 0;
+            after_blank = record.reach == 0;
             match head[start.0] {
                 _ if after_blank || start.1 < skip => {}
                 b'#' if sample.records.is_empty() && !is_spreadsheet_error(record.cell(0)) => {
@@ -92,8 +106,7 @@ impl<'a> Sample<'a> {
 
     /// A few records will do where they are very wide.
     fn is_full(&self) -> bool {
-        let (count, width) =
-            (self.records.len(), self.records.last().map_or(0, |last| last.cells.len()));
+        let (count, width) = (self.records.len(), self.records.last().map_or(0, |last| last.width));
         count >= SAMPLE || count >= 6 && count * width > 50_000
     }
 
@@ -101,7 +114,7 @@ impl<'a> Sample<'a> {
     pub(super) fn width(&self) -> (usize, usize) {
         let mut counts = BTreeMap::new();
         for (index, record) in self.records.iter().enumerate() {
-            let (count, last) = counts.entry(record.cells.len()).or_insert((0, 0));
+            let (count, last) = counts.entry(record.width).or_insert((0, 0));
             (*count, *last) = (*count + 1, index);
         }
         let commonest = counts.into_iter().max_by_key(|&(_, count)| count);
@@ -126,23 +139,22 @@ impl<'a> Sample<'a> {
 
     /// Whether the separator only cuts up the values of one column, such as `1,5` or `New York`.
     fn is_one_column(&self, width: usize) -> bool {
-        let first_wide = self.records.iter().position(|record| record.cells.len() > 1).unwrap_or(0);
-        let header = self.records.iter().find(|record| record.cells.len() == width);
+        let first_wide = self.records.iter().position(|record| record.width > 1).unwrap_or(0);
+        let header = self.records.iter().find(|record| record.width == width);
         let (rows, last) = (&self.records[first_wide..], &self.records[self.records.len() - 1]);
         let has_numbers = last.cells.iter().any(|cell| is_value(cell));
         let is_named = |header: &Record| header.cells.iter().all(|cell| !is_value(cell));
         let whole = |row: &Record| number::is_number(&row.cells.join(","));
         if self.separator == Separator::Whitespace && !has_numbers {
-            return rows.iter().any(|row| row.cells.len() != width)
+            return rows.iter().any(|row| row.width != width)
                 || (first_wide > 0 && !rows[0].opens_with_quote && !rows[0].after_blank);
         }
         if header.is_some_and(is_named) && has_numbers {
             return self.separator == Separator::Byte(b',')
-                && header.is_some_and(|header| header.reach() > 1)
-                && self.records.iter().filter(|row| row.cells.len() == 1 && whole(row)).count()
-                    > 1;
+                && header.is_some_and(|header| header.reach > 1)
+                && self.records.iter().filter(|row| row.width == 1 && whole(row)).count() > 1;
         }
-        let is_narrow = |row: &Record| row.cells.len() == 1;
+        let is_narrow = |row: &Record| row.width == 1;
         let is_cut = self.separator == Separator::Whitespace
             || rows.iter().filter(|row| whole(row)).count() * 2 > rows.len();
         is_cut
@@ -151,13 +163,13 @@ impl<'a> Sample<'a> {
     }
 
     /// The columns that mostly hold numbers, and how many columns hold anything.
-    fn columns(&self) -> (Vec<usize>, usize) {
+    pub(super) fn columns(&self) -> (Vec<usize>, usize) {
         let rows = &self.records[self.records.len() / 2..];
         let rows = &rows[rows.len().saturating_sub(8)..];
         let count = |column, test: fn(&str) -> bool| {
             rows.iter().filter(|row| test(row.cell(column))).count()
         };
-        let width = self.width().0;
+        let width = self.width().0.min(2 * CELLS);
         let numeric = (0..width).filter(|&j| count(j, is_value) > count(j, is_word)).collect();
         (numeric, (0..width).filter(|&j| count(j, |cell| !cell.is_empty()) > 0).count())
     }
@@ -207,71 +219,33 @@ impl<'a> Sample<'a> {
         (1..=titles.count()).rfind(|&i| is_name(self.records[i].cell(0))).unwrap_or(0)
     }
 
-    /// Whether the first record of the table names the columns.
-    pub(super) fn has_header(&self, first: usize) -> Result<bool> {
-        let (record, rows) = (&self.records[first], &self.records[first + 1..]);
-        if record.cells.len() == 1 || record.reach() == 1 && rows.iter().all(|row| row.reach() <= 1)
-        {
-            let name = record.cell(0);
-            // `12 kg` above numbers is a bad value, and must not vanish as a name.
-            let is_quantity = number::unit(name).is_some() && name.contains([' ', '.', '%', '$']);
-            let is_numeral = name.contains(char::is_numeric) && !name.contains(char::is_alphabetic);
-            let is_bad_value = is_quantity || is_numeral || is_spreadsheet_error(name);
-            return Ok(is_word(name)
-                && !is_bad_value
-                && rows.iter().all(|row| row.cell(0) != name));
-        }
-        if record.cells.iter().any(|cell| is_word(cell))
-            || record.cell(0).is_empty() && counts_up(rows)
-        {
-            return Ok(true);
-        }
-        let commas = number::is_number(&record.cells.join(","));
-        Err(Error::invalid_data("the first row holds only numbers, so the columns have no names")
-            .at(format!("line {}", record.start.1 + 1))
-            .with_remedy(if commas && self.separator == Separator::Byte(b',') {
-                "add a header or say whether there is one; for one column with decimal commas, \
-                 state the decimal mark"
-            } else {
-                "add a header, or say whether there is one"
-            }))
-    }
-
     /// Takes `# x,y` as the header where the rows follow it at once, as NumPy writes them.
-    pub(super) fn promote_comment(&mut self) {
-        let Some(mut comment) = self.comment.take() else { return };
-        let name = comment.cell(0).trim_start_matches(['#', ' ']).to_owned();
+    pub(super) fn promote_comment(&mut self, head: &'a [u8]) {
+        let Some(comment) = self.comment.take() else { return };
         let width = self.width().0;
-        if name.is_empty() && comment.cells.len() > width {
-            comment.cells.remove(0);
-        } else if !name.is_empty() {
-            comment.cells[0] = name.into();
+        let marks = head[comment.start.0..].iter().take_while(|byte| b"# ".contains(byte)).count();
+        let mut start = comment.start.0 + marks;
+        if self.separator != Separator::Whitespace && comment.width > width {
+            // As in `#,x,y` above two columns.
+            start += usize::from(comment.cell(0).trim_matches(['#', ' ']).is_empty());
         }
-        let first = self.records.first().filter(|first| first.cells.len() == width);
-        let is_data = first.is_some_and(|first| first.cells.iter().any(|cell| is_value(cell)));
-        if is_data && comment.cells.len() == width && (width > 1 || !comment.cell(0).contains(' '))
+        let line = &head[start.min(comment.end.0)..comment.end.0];
+        let Some(bare) = Sample::new(line, self.separator, 0).records.pop() else { return };
+        let is_data =
+            |first: &Record| first.width == width && first.cells.iter().any(|cell| is_value(cell));
+        if self.records.first().is_some_and(is_data)
+            // In `# x y`, the `#` may head a column of row numbers.
+            && (bare.width == width || comment.width == width)
+            && (width > 1 || !bare.cell(0).contains(' '))
         {
-            self.records.insert(0, comment);
+            self.records
+                .insert(0, Record { start: (start, comment.start.1), end: comment.end, ..bare });
         }
     }
 }
 
 /// Whether the first cells run 0, 1, 2… or 1, 2, 3….
-fn counts_up(rows: &[Record]) -> bool {
+pub(super) fn counts_up(rows: &[Record]) -> bool {
     let from = |first: usize| rows.iter().zip(first..).all(|(row, n)| row.cell(0).parse() == Ok(n));
     rows.len() > 1 && (from(0) || from(1))
-}
-
-/// Whether the rows open with names that the header leaves out, as in R's `write.table`.
-pub(super) fn has_row_names(header: &Record, rows: &[Record], separator: Separator) -> bool {
-    let width = header.cells.len() + 1;
-    let names: HashSet<&str> = rows.iter().map(|row| row.cell(0)).collect();
-    // A subset keeps its row numbers. Between commas, they could be the whole parts of decimals.
-    let are_numbered = counts_up(rows)
-        || separator != Separator::Byte(b',')
-            && rows.iter().all(|row| row.cell(0).parse::<u64>().is_ok());
-    rows.iter().any(|row| row.reach() == width)
-        && 2 * rows.iter().filter(|row| row.cells.len() == width).count() > rows.len()
-        && names.len() == rows.len()
-        && (are_numbered || rows.iter().all(|row| row.opens_with_quote || is_word(row.cell(0))))
 }

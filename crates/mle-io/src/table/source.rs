@@ -1,9 +1,12 @@
 //! The bytes of a table as UTF-8, cut into blocks of whole lines that threads read on their own.
 //!
 //! A file on disk is never held whole: each block is read into a buffer that stays in the cache.
+//! A long stream, and long text in another encoding, go to a temporary file to be read likewise.
 
 use std::borrow::Cow;
 use std::fs::File;
+#[cfg(unix)]
+use std::io::Write;
 use std::io::{self, Read};
 use std::ops::Range;
 
@@ -16,6 +19,10 @@ use super::{MAX_LINE_BYTES, quick};
 
 /// Small enough that a block and the positions of its cells fit in a core's own cache.
 const BLOCK_BYTES: usize = 1 << 17;
+
+/// The most of a stream that is held in memory.
+#[cfg(unix)]
+const HELD_BYTES: usize = 1 << 20;
 
 /// The first bytes of the files that are most often mistaken for text.
 const SIGNATURES: [(&[u8], &str); 10] = [
@@ -68,13 +75,45 @@ impl Source {
 
     /// Looks at the start before it reads the rest, which in a binary stream may have no end.
     pub(super) fn from_reader(mut reader: impl Read) -> Result<Self> {
-        let mut bytes = Vec::new();
-        reader.by_ref().take(BLOCK_BYTES as u64).read_to_end(&mut bytes).map_err(unreadable)?;
-        if bytes.len() == BLOCK_BYTES {
-            refuse_binary(&bytes)?;
-            reader.read_to_end(&mut bytes).map_err(unreadable)?;
+        let (mut source, mut piece) = (Self::Memory(Vec::new()), Vec::with_capacity(BLOCK_BYTES));
+        loop {
+            piece.clear();
+            reader.by_ref().take(BLOCK_BYTES as u64).read_to_end(&mut piece).map_err(unreadable)?;
+            if source.len() == 0 && piece.len() == BLOCK_BYTES {
+                refuse_binary(&piece)?;
+            }
+            source.append(&piece)?;
+            if piece.len() < BLOCK_BYTES {
+                return Ok(source);
+            }
         }
-        Ok(Self::Memory(bytes))
+    }
+
+    /// Adds to a source that began in memory. It stays there if no temporary file can be made.
+    fn append(&mut self, piece: &[u8]) -> Result<()> {
+        #[cfg(unix)]
+        if let Self::Memory(bytes) = self
+            && bytes.len() <= HELD_BYTES
+            && bytes.len() + piece.len() > HELD_BYTES
+            && let Ok(mut file) = tempfile::tempfile()
+            && file.write_all(bytes).is_ok()
+        {
+            *self = Self::Disk(file, bytes.len());
+        }
+        match self {
+            Self::Memory(bytes) => bytes.extend_from_slice(piece),
+            #[cfg(unix)]
+            Self::Disk(file, length) => {
+                file.write_all(piece).map_err(|error| {
+                    Error::invalid_data(format!(
+                        "the input cannot be copied to a temporary file: {error}"
+                    ))
+                    .with_remedy("save it as a UTF-8 file, or set TMPDIR to a folder with room")
+                })?;
+                *length += piece.len();
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn len(&self) -> usize {
@@ -126,15 +165,16 @@ impl Source {
 
     /// Decodes a piece at a time, so that the file is not held twice. A byte-order mark prevails.
     fn decoded(self, encoding: &'static Encoding) -> Result<Self> {
-        let (mut decoder, mut text, mut piece) = (encoding.new_decoder(), Vec::new(), Vec::new());
+        let (mut decoder, mut text, mut piece) =
+            (encoding.new_decoder(), Self::Memory(Vec::new()), Vec::new());
         for start in (0..self.len()).step_by(BLOCK_BYTES) {
             let (bytes, is_last) =
                 (self.get(start..start + BLOCK_BYTES)?, start + BLOCK_BYTES >= self.len());
             piece.resize(decoder.max_utf8_buffer_length(bytes.len()).unwrap_or_default(), 0);
             let (_, _, written, _) = decoder.decode_to_utf8(&bytes, &mut piece, is_last);
-            text.extend_from_slice(&piece[..written]);
+            text.append(&piece[..written])?;
         }
-        Ok(Self::Memory(text))
+        Ok(text)
     }
 
     fn blocks(&self) -> Result<Vec<Block>> {

@@ -116,6 +116,18 @@ proptest! {
     }
 
     #[test]
+    fn no_text_causes_a_panic(tokens in proptest::collection::vec(select(TOKENS), 0..30), stray in ".{0,3}", at: prop::sample::Index) {
+        let (before, after) = tokens.split_at(at.index(tokens.len() + 1));
+        let text = before.concat() + &stray + &after.concat();
+        let rate = (mle_core::Parameter::new("a", mle_core::Domain::POSITIVE), 1.0);
+        _ = mle_io::density::parse(&text, vec![rate]);
+        let file = open("y,a,b,g,h\nu,2,1,u,p\nv,3,2,v,q\n")?;
+        for formula in [&text, &format!("y ~ {text}"), &format!("{text} ~ .")] {
+            _ = Formula::parse(formula).map(|formula| (formula.features(&file, &[]), formula.design(&file, Kind::Guess, &[])));
+        }
+    }
+
+    #[test]
     fn any_formula_is_refused_or_rebuilt_by_its_recipe(tokens in proptest::collection::vec(select(TOKENS), 1..9)) {
         let text = tokens.concat();
         _ = Expression::parse(&text).map(|expression| expression.evaluate(&[1.0]));

@@ -18,7 +18,7 @@ fn open(bytes: impl AsRef<[u8]>) -> Result<TableFile> {
 
 /// Every named column, as whatever it holds.
 fn read_all(file: &TableFile) -> Result<Table> {
-    file.read(&file.names().iter().map(Select::guess).collect::<Vec<_>>())
+    file.read(&file.names().map(Select::guess).collect::<Vec<_>>())
 }
 
 #[track_caller]

@@ -14,6 +14,14 @@ fn ambiguous_tables_are_refused_with_their_place() {
         ("#DIV/0!\n2\n3\n", &["line 1", "#DIV/0!"]),
         ("1..5\n2\n3\n", &["line 1", "1..5"]),
         ("12 kg\n2\n3\n", &["line 1", "12 kg"]),
+        ("12kg\n2\n3\n", &["line 1, column 1", "`12kg`"]),
+        ("2000 g\n2\n3\n", &["line 1, column 1", "`2000 g`"]),
+        ("2000 grams\n2\n3\n", &["line 1, column 1", "`2000 grams`"]),
+        (">10 kg\n2\n3\n", &["line 1, column 1", "`>10 kg`"]),
+        ("about 1\n2\n3\n", &["line 1, column 1", "`about 1`"]),
+        ("Less than 0.5 mg\n2\n3\n", &["line 1, column 1", "0.5 mg"]),
+        ("ca. 12kg\n2\n3\n", &["line 1, column 1", "12kg"]),
+        ("A survey of pets\nkind\ncat\ndog\ncat\ndog\n", &["line 2", "`kind`", "title"]),
         ("body mass\n12 kg\n2\n3\n", &["line 2", "12 kg"]),
         ("w\n12 kg\n13 kg\n14 kg\n", &["line 2, column `w`", "12 kg"]),
         ("a,w\n1,$3.50\n2,$4.10\n", &["line 2, column `w`", "$3.50"]),
@@ -78,5 +86,24 @@ fn only_a_bound_may_be_infinite_and_no_frequency_negative() -> Result<()> {
     let file = open("a,n\n-Inf,1\n2,-1\n")?;
     assert_eq!(file.read(&[Select::bound("a")])?.numbers("a")?, [f64::NEG_INFINITY, 2.0]);
     assert_says(file.read(&[Select::frequency("n")]), &["line 3, column `n`", "negative"]);
+    Ok(())
+}
+
+#[test]
+fn a_row_of_units_is_refused_whichever_columns_are_used() -> Result<()> {
+    let file = open("n,site,w\n,name,kg\n1,a,10\n2,b,12\n3,a,11\n")?;
+    for name in ["n", "site"] {
+        assert_says(file.read(&[Select::guess(name)]), &["line 2, column `w`", "`kg`", "unit"]);
+    }
+    // A label that recurs shows a true row.
+    let table = open("site,w\na,lost\nb,12\na,11\n")?.read(&[Select::guess("site")])?;
+    assert_eq!(table.rows().count(), 3);
+    Ok(())
+}
+
+#[test]
+fn a_first_label_that_may_be_the_header_is_pointed_out() -> Result<()> {
+    let table = read_all(&open("eye colour\ngreen\nblue\nblue\n")?)?;
+    assert!(table.rows().count() == 3 && table.rows().notes()[0].contains("`green`"));
     Ok(())
 }

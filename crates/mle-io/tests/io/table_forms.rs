@@ -66,6 +66,8 @@ fn every_form_of_a_table_reads_alike() {
         "\"dose\" \"café\" \"n\"\n\"car a\" 1.5 \"b\" 3\n\"car b\" -2.25 \"é\" 4\n\"c\" 10 \"b\" 5\n".into(),
         "dose\tcafé\tn\n1\t1.5\tb\t3\n2\t-2.25\té\t4\n3\t10\tb\t5\n".into(),
         "dose café n\n2 1.5 b 3\n5 -2.25 é 4\n9 10 b 5\n".into(),
+        "# dose café n\n1 1.5 b 3\n2 -2.25 é 4\n3 10 b 5\n".into(),
+        "# \"dose\",café,n\n1.5,b,3\n-2.25,é,4\n10,b,5\n".into(),
         ",dose,café,n\n0,1.5,b,3\n1,-2.25,é,4\n2,10,b,5\n".into(),
         ",Unnamed: 0,dose,café,n\n0,0,1.5,b,3\n1,1,-2.25,é,4\n2,2,10,b,5\n".into(),
     ];
@@ -77,7 +79,7 @@ fn other_encodings_read_alike() {
     let units = || "\u{feff}".encode_utf16().chain(CLEAN.encode_utf16());
     assert_reads_as(CLEAN, &units().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
     assert_reads_as(CLEAN, &units().flat_map(u16::to_be_bytes).collect::<Vec<_>>());
-    let long = format!("{CLEAN}{}", "1,é,2\n".repeat(60_000));
+    let long = format!("{CLEAN}{}", "1,é,2\n".repeat(200_000));
     assert_reads_as(&long, &long.chars().map(|c| c as u8).collect::<Vec<_>>());
     assert_reads_as(CLEAN, &CLEAN.chars().map(|c| c as u8).collect::<Vec<_>>());
 }
@@ -113,8 +115,8 @@ fn every_form_of_one_column_reads_alike() {
 
 #[test]
 fn spaces_inside_one_column_do_not_split_it() -> Result<()> {
-    assert_eq!(open("body mass\n3\n4\n")?.names(), ["body mass"]);
-    assert_eq!(open("mass, in kg\n3\n4\n")?.names(), ["mass, in kg"]);
+    assert_eq!(open("body mass\n3\n4\n")?.only_column()?, "body mass");
+    assert_eq!(open("mass, in kg\n3\n4\n")?.only_column()?, "mass, in kg");
     let cities = read_all(&open("city\nNew York\nSan Jose\nRome\nNew York\n")?)?;
     assert_eq!(cities.factor("city")?.levels, ["New York", "Rome", "San Jose"]);
     Ok(())
@@ -174,5 +176,31 @@ fn options_override_every_guess() -> Result<()> {
     assert_eq!(read(b"a,b\n2019,2020\n3,4\n", years)?.numbers("2020")?, [4.0]);
     let wide = ReadOptions { encoding: Some("utf-16le".into()), ..options() };
     assert_eq!(read(b"x\0\n\x003\0", wide)?.numbers("x")?, [3.0]);
+    Ok(())
+}
+
+#[test]
+fn a_name_may_hold_a_number() -> Result<()> {
+    let plain =
+        ["x1", "height 2020", "PM2.5", "2020 sales", "max 2020", "CO2", "min", "log10 dose"];
+    let noted = ["Week 1", "max speed 2", "5-HT level", "1st_run", "30 day mortality"];
+    for name in plain.into_iter().chain(noted) {
+        let table = read_all(&open(format!("{name}\n2010\n3\n4\n"))?)?;
+        assert_eq!(table.numbers(name)?, [2010.0, 3.0, 4.0]);
+        assert_eq!(table.rows().notes().len(), usize::from(noted.contains(&name)), "{name}");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_very_wide_table_keeps_every_column() -> Result<()> {
+    let row = |first: usize| (first..first + 30_000).map(|x| format!("{x},")).collect::<String>();
+    let rows: String = (1..=20).map(|first| format!("{}g{}\n", row(first), first % 2)).collect();
+    let file = open(format!("A title\n{}label\n{rows}", row(0)))?;
+    assert_eq!(file.names().count(), 30_001);
+    let table = file.read(&["1500", "label"].map(Select::guess))?;
+    assert_eq!(table.numbers("1500")?, (1501..=1520).map(f64::from).collect::<Vec<_>>());
+    assert_eq!(table.factor("label")?.codes, [1, 0].repeat(10));
+    assert!(table.rows().lines().eq(3..23));
     Ok(())
 }

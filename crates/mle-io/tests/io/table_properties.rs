@@ -11,7 +11,7 @@ use crate::{open, read_all, seeded};
 const PIECES: &[&str] = &[
     "\n", "\n", "\n", "\r\n", "\r", ",", ",", ",", ";", "\t", " ", "\"", "\"\"", "#", "# ", "sep=",
     "1", "2", "0", "234", ".", "-", "e9", "a", "b", "é", "NA", "inf", "TRUE", "Total", "\u{feff}",
-    "\u{a0}", "$", "\0", "a,b\n", "1,2\n",
+    "about ", " kg", "2020", "\u{a0}", "$", "\0", "a,b\n", "1,2\n",
 ];
 
 const LABELS: &[&str] =
@@ -40,7 +40,7 @@ proptest! {
         bytes.extend(stray);
         let Ok(file) = open(&bytes) else { return Ok(()) };
         for kind in [Kind::Guess, Kind::Numbers, Kind::Labels] {
-            let selects: Vec<_> = file.names().iter().map(|name| Select::new(name, kind)).collect();
+            let selects: Vec<_> = file.names().map(|name| Select::new(name, kind)).collect();
             let Ok(table) = file.read(&selects) else { continue };
             let rows = table.rows().count();
             prop_assert!((1..rows).all(|row| table.rows().line(row) > table.rows().line(row - 1)));
@@ -54,7 +54,7 @@ proptest! {
 proptest! {
     #![proptest_config(seeded(200))]
 
-        /// A blank line at the end takes the reader off its path for regular rows.
+    /// A blank line at the end takes the reader off its path for regular rows.
     #[test]
     fn regular_rows_split_as_any_others_do(cells in vec(vec(select(PIECES), 0..3), 2..60), separator in select(&[",", " "][..])) {
         let cell = |pieces: &Vec<&str>| match pieces.concat() {
@@ -79,7 +79,7 @@ proptest! {
         prop_assert_eq!(table.numbers("x")?[1..].iter().map(|x| x.to_bits()).collect::<Vec<_>>(), wanted);
     }
 
-        #[test]
+    #[test]
     fn no_other_text_passes_for_a_decimal(characters in vec(select(&b"00123456789..-/:e"[..]), 2..19)) {
         let cell = String::from_utf8(characters)?;
         let read = open(format!("x\n0.12345678901234567\n{cell}\n"))?.read(&[Select::numbers("x")]);
