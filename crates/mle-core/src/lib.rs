@@ -19,6 +19,7 @@
 
 #[doc(hidden)]
 pub mod block;
+mod buffer;
 pub mod chunks;
 mod distribution;
 mod engine;
@@ -37,6 +38,7 @@ mod support;
 pub mod text;
 pub mod vector;
 
+pub use buffer::Buffer;
 pub use distribution::Distribution;
 pub use engine::{Expr, Program, Real, Recorder, ln_mix};
 pub use error::{Error, ErrorKind, Result};

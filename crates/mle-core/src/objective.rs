@@ -61,16 +61,16 @@ pub trait Objective: Sync {
         None
     }
 
-    /// Whether a Hessian costs so much more than a gradient that the climb should borrow the
-    /// subsample's until it has nearly arrived.
-    fn hessian_is_costly(&self) -> bool {
-        false
+    /// The value and the gradient, with a Hessian of about six digits, where that is much cheaper.
+    /// It only steers: a maximum is verified by the true Hessian.
+    fn evaluate_roughly(&self, _values: &[f64]) -> Option<Evaluation> {
+        None
     }
 
-    /// The Newton decrement down to which a borrowed Hessian serves. From about 0.02, two true
-    /// Hessians finish the climb. By default it is borrowed until one will do.
-    fn borrow_until(&self) -> f64 {
-        1e-11
+    /// About how many gradients a Hessian costs. The climb borrows a costly one from the subsample
+    /// until it has nearly arrived.
+    fn hessian_cost(&self) -> f64 {
+        1.0
     }
 
     /// Whether the Hessian is only near the true one. Newton's steps then gain digits at a steady
@@ -113,12 +113,12 @@ impl<T: Objective + ?Sized> Objective for &T {
         (**self).subsample()
     }
 
-    fn hessian_is_costly(&self) -> bool {
-        (**self).hessian_is_costly()
+    fn evaluate_roughly(&self, values: &[f64]) -> Option<Evaluation> {
+        (**self).evaluate_roughly(values)
     }
 
-    fn borrow_until(&self) -> f64 {
-        (**self).borrow_until()
+    fn hessian_cost(&self) -> f64 {
+        (**self).hessian_cost()
     }
 
     fn hessian_is_approximate(&self) -> bool {

@@ -15,7 +15,7 @@
 mod sampler;
 mod seed;
 
-pub use sampler::{Draws, Sampler};
+pub use sampler::Sampler;
 pub use seed::Seed;
 
 #[cfg(feature = "models")]

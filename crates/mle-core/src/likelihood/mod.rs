@@ -132,8 +132,9 @@ impl Objective for Likelihood<'_> {
         })
     }
 
-    fn hessian_is_costly(&self) -> bool {
-        self.family.parameters().len() > 24
+    fn hessian_cost(&self) -> f64 {
+        let parameters = self.family.parameters().len();
+        if parameters > 24 { parameters as f64 } else { 1.0 }
     }
 
     fn is_hopeless(&self, values: &[f64]) -> bool {

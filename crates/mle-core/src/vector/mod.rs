@@ -103,7 +103,7 @@ pub fn dispatch<T>(body: impl FnOnce(Lanes) -> T) -> T {
 
 /// Asks for these values to be brought into the cache, while other work goes on.
 #[inline(always)]
-pub(crate) fn prefetch(_values: &[f64]) {
+pub fn prefetch(_values: &[f64]) {
     #[cfg(target_arch = "x86_64")]
     {
         fearless_simd::kernel!(

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use mle_core::{Error, Result, chunks, vectorize};
+use mle_core::{Buffer, Error, Result, chunks, vectorize};
 
 use super::labels::{positions, union};
 use super::score::{Scorer, Scores, Term};
@@ -17,7 +17,7 @@ pub struct Predictions<'a, L = String> {
     classes: &'a [L],
     scorer: Scorer<'a>,
     /// Row by row. An impossible row holds zeros.
-    probabilities: Vec<f64>,
+    probabilities: Buffer,
 }
 
 /// A level that the fit never saw, and that was left out like a missing cell.
@@ -159,9 +159,9 @@ impl<'a, L: Label> Predictions<'a, L> {
 }
 
 impl Scorer<'_> {
-    fn probabilities(&self) -> Result<Vec<f64>> {
+    fn probabilities(&self) -> Result<Buffer> {
         let classes = self.ln_priors.len();
-        let mut probabilities = vec![0.0; self.rows * classes];
+        let mut probabilities = Buffer::zeros(self.rows * classes);
         let pieces = probabilities.chunks_mut(self.chunk_rows * classes).enumerate();
         let filled = chunks::map(pieces, |(chunk, piece)| {
             let mut room = Vec::new();

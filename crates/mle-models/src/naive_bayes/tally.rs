@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use mle_core::vector::prefetch;
 use mle_core::{Distribution, Error, Estimator, Moments, Result, Sample, chunks};
 
 use super::features::{Column, Features, about, infinite_cell};
@@ -57,7 +58,7 @@ impl Rows<'_> {
         let of_block = |range| {
             let mut block = Block::default();
             block.load(self, range, &mut []);
-            gather(&values[block.range.clone()], &block.order, &mut block.values);
+            gather(&values[block.range.clone()], &block.order, &[], &mut block.values);
             let both = |(class, distribution): (usize, &Option<&Distribution>)| {
                 Some(distribution.as_ref()?.log_likelihood(block.present(class)?))
             };
@@ -106,7 +107,11 @@ impl Tally {
         for start in chunk.clone().step_by(size) {
             block.load(rows, start..chunk.end.min(start + size), &mut tally.class_counts);
             for (index, sums) in tally.features.iter_mut().enumerate() {
-                block.count(&features.names[index], &features.columns[index], sums)?;
+                let ahead = match features.columns.get(index + 1) {
+                    Some(Column::Gaussian(values)) => &values[block.range.clone()],
+                    _ => &[],
+                };
+                block.count(&features.names[index], &features.columns[index], ahead, sums)?;
             }
         }
         Ok(tally)
@@ -208,7 +213,7 @@ impl Block {
         }
         self.ends = ends;
         if rows.frequencies.is_some() {
-            gather(&self.weight_of, &self.order, &mut self.weights);
+            gather(&self.weight_of, &self.order, &[], &mut self.weights);
         }
         for (class, count) in class_counts.iter_mut().enumerate() {
             let span = self.span(class);
@@ -216,7 +221,7 @@ impl Block {
         }
     }
 
-    fn count(&mut self, name: &str, column: &Column, sums: &mut Sums) -> Result<()> {
+    fn count(&mut self, name: &str, column: &Column, ahead: &[f64], sums: &mut Sums) -> Result<()> {
         let (classes, range) = (self.ends.len() - 1, self.range.clone());
         match (column, sums) {
             (Column::Categorical(labels), Sums::Table(counts)) => {
@@ -237,13 +242,13 @@ impl Block {
                 }
             }
             (Column::Gaussian(values), Sums::Gaussian(moments)) => {
-                gather(&values[range], &self.order, &mut self.values);
+                gather(&values[range], &self.order, ahead, &mut self.values);
                 for (class, moments) in moments.iter_mut().enumerate() {
                     *moments = moments.merged(self.moments(name, class)?);
                 }
             }
             (Column::Family { family, known, values }, Sums::Family(estimators)) => {
-                gather(&values[range], &self.order, &mut self.values);
+                gather(&values[range], &self.order, ahead, &mut self.values);
                 let empty = Estimator::knowing(family, known)?;
                 for (class, estimator) in estimators.iter_mut().enumerate() {
                     let Some(cells) = self.present(class) else { continue };
@@ -303,11 +308,20 @@ impl Block {
     }
 }
 
-fn gather(cells: &[f64], order: &[u32], out: &mut Vec<f64>) {
-    // One read from each cache line, in turn, fetches them far sooner than the scattered reads would.
-    std::hint::black_box(cells.iter().step_by(8).fold(0, |bits, cell| bits | cell.to_bits()));
-    out.clear();
-    out.extend(order.iter().map(|&row| cells[row as usize]));
+/// Puts the cells in order. Meanwhile those in `ahead` are fetched from memory.
+fn gather(cells: &[f64], order: &[u32], ahead: &[f64], out: &mut Vec<f64>) {
+    const RUN: usize = 16;
+    out.resize(order.len(), 0.0);
+    let ((runs, rest), (outs, last)) = (order.as_chunks::<RUN>(), out.as_chunks_mut::<RUN>());
+    let mut ahead = ahead.as_chunks::<RUN>().0.iter();
+    let copy = |out: &mut [f64], rows: &[u32]| {
+        out.iter_mut().zip(rows).for_each(|(out, &row)| *out = cells[row as usize]);
+    };
+    for (out, rows) in outs.iter_mut().zip(runs) {
+        ahead.next().into_iter().for_each(|run| prefetch(run));
+        copy(out, rows);
+    }
+    copy(last, rest);
 }
 
 fn count_levels(

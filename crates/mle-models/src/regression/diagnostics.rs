@@ -41,7 +41,7 @@ impl RegressionFit<'_> {
             terms.predict(batch, &centred.values);
             response.terms(batch.once(), terms);
             response.means(terms);
-            influence.load(batch.z);
+            influence.load(batch.z.block());
             influence.leave_out(terms);
             for row in 0..batch.y.len() {
                 let mean = |class| terms.means.column(class)[row];

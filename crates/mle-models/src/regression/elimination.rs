@@ -4,7 +4,7 @@
 //! columns before it, and Dⱼ is the residual sum of squares. So one elimination gives the
 //! least-squares solution, the inverse G⁻¹ = Mᵀ D⁻¹ M, and the columns that tie.
 
-use std::ops::{Add, Div, Mul, Sub};
+use std::ops::{Add, Div, Mul, Range, Sub};
 
 use mle_core::vector::WIDTH;
 use mle_core::vectorize;
@@ -57,18 +57,19 @@ impl<T: Precision> Elimination<T> {
         let mut multipliers = vec![[zero; WIDTH]; size * stride];
         let mut reduced = multipliers.clone();
         let (mut pivots, mut inverses) = (Vec::with_capacity(size), Vec::with_capacity(size));
+        let mut factors = Vec::with_capacity(size);
         for j in 0..size {
             let (done_m, row_m) = multipliers[..(j + 1) * stride].split_at_mut(j * stride);
             let (done_r, row_r) = reduced[..(j + 1) * stride].split_at_mut(j * stride);
             row_m.as_flattened_mut()[j] = T::from(1.0);
             (j..size).for_each(|k| row_r.as_flattened_mut()[k] = entry(j, k));
             vectorize!(|_| {
-                let earlier = done_m.chunks_exact(stride).zip(done_r.chunks_exact(stride));
-                for (k, ((m, r), &inverse)) in earlier.zip(&inverses).enumerate() {
-                    let factor = r.as_flattened()[j] * inverse;
-                    subtract(&mut row_m[..=k / WIDTH], factor, m);
-                    subtract(&mut row_r[j / WIDTH..], factor, &r[j / WIDTH..]);
-                }
+                factors.clear();
+                let earlier = done_r.chunks_exact(stride).zip(&inverses);
+                factors.extend(earlier.map(|(r, &inverse)| r.as_flattened()[j] * inverse));
+                // Row k of M is 0 after its kth entry.
+                subtract(row_m, 0..j.div_ceil(WIDTH), &factors, done_m, |line| line * WIDTH);
+                subtract(row_r, j / WIDTH..stride, &factors, done_r, |_| 0);
             });
             let pivot = row_r.as_flattened()[j];
             let kept = pivot.rounded() > 0.0 && keep(&row_m.as_flattened()[..=j], pivot.rounded());
@@ -126,13 +127,31 @@ impl Elimination<f64> {
     }
 }
 
+/// Subtracts multiples of the `earlier` rows from some lines of `row`, two lines at a time. `first`
+/// gives the first of those rows that is not 0 in a line.
 #[inline(always)]
-fn subtract<T: Precision>(row: &mut [[T; WIDTH]], factor: T, other: &[[T; WIDTH]]) {
-    for (line, other) in row.iter_mut().zip(other) {
-        let (mut values, other) = (*line, *other);
-        for (value, other) in values.iter_mut().zip(other) {
-            *value = *value - factor * other;
+fn subtract<T: Precision>(
+    row: &mut [[T; WIDTH]],
+    lines: Range<usize>,
+    factors: &[T],
+    earlier: &[[T; WIDTH]],
+    first: impl Fn(usize) -> usize,
+) {
+    let stride = row.len();
+    for low in lines.clone().step_by(2) {
+        let (high, first) = ((low + 1).min(lines.end - 1), first(low));
+        let (mut left, mut right) = (row[low], row[high]);
+        for (other, &factor) in
+            earlier[first * stride..].chunks_exact(stride).zip(&factors[first..])
+        {
+            let (low, high) = (other[low], other[high]);
+            for lane in 0..WIDTH {
+                left[lane] = left[lane] - factor * low[lane];
+            }
+            for lane in 0..WIDTH {
+                right[lane] = right[lane] - factor * high[lane];
+            }
         }
-        *line = values;
+        (row[low], row[high]) = (left, right);
     }
 }

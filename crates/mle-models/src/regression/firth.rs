@@ -54,7 +54,7 @@ pub(super) fn evaluate(
         let root = elimination.inverse_root();
         let (roots, informative) = (split(&root, likelihood.predictors()), Mutex::new(Vec::new()));
         let adjust = |influence: &mut Influence, batch: Batch<'_>, terms: &mut Terms| {
-            influence.load(batch.z);
+            influence.load(batch.z.block());
             let wanted = |found: &Vec<usize>| order == Order::Hessian && found.len() <= affordable;
             if informative.lock().is_ok_and(|found| wanted(&found)) {
                 let counts =

@@ -1,6 +1,6 @@
 //! The log-likelihood of every family, with its score and ZᵀWZ, in one pass over the rows.
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use mle_core::vector::sums;
 use mle_core::{Evaluation, Objective, Order, vectorize};
@@ -15,6 +15,7 @@ use super::subsample::Subsample;
 use crate::block::{Block, Gram};
 
 /// A function of the coefficients of a [`Frame`], for one linear predictor after another.
+#[derive(Clone)]
 pub(super) struct Likelihood<'a> {
     pub(super) rows: Rows<'a>,
     pub(super) frame: Frame,
@@ -25,7 +26,9 @@ pub(super) struct Likelihood<'a> {
     /// Under Firth's penalty, the most rows over which its Hessian is taken exactly.
     pub(super) firth: Option<usize>,
     /// The highest value so far, and where.
-    best: Mutex<(f64, Vec<f64>)>,
+    best: Arc<Mutex<(f64, Vec<f64>)>>,
+    /// Whether ZᵀWZ is taken in single precision.
+    is_rough: bool,
 }
 
 struct Totals {
@@ -33,7 +36,7 @@ struct Totals {
     /// Σ |score| and Σ trials, which the rounding of the value grows with.
     sizes: [f64; 2],
     gradient: DVector<f64>,
-    grams: Vec<Gram>,
+    gram: Gram,
 }
 
 impl<'a> Likelihood<'a> {
@@ -56,7 +59,8 @@ impl<'a> Likelihood<'a> {
         let size = frame.size() * (census.pulls.len() - 1);
         Self {
             firth: (penalty == Penalty::Firth).then(|| firth::affordable_rows(rows.len, size)),
-            best: Mutex::new((f64::NEG_INFINITY, Vec::new())),
+            best: Arc::new(Mutex::new((f64::NEG_INFINITY, Vec::new()))),
+            is_rough: false,
             rows: rows.clone(),
             frame,
             response,
@@ -69,10 +73,15 @@ impl<'a> Likelihood<'a> {
         self.census.pulls.len() - 1
     }
 
-    /// About how many gradients a Hessian costs, as measured. A gradient is bound by memory.
-    fn hessian_cost(&self) -> f64 {
-        let products = pairs(self.predictors()).count() * self.frame.size();
-        1.0 + products as f64 / 80.0
+    /// The weighted columns in a Hessian.
+    fn products(&self) -> usize {
+        pairs(self.predictors()).count() * self.frame.size()
+    }
+
+    /// The same with ZᵀWZ in single precision, where that saves time.
+    pub(super) fn roughened(&self) -> Option<Self> {
+        (self.products() >= 16 && self.firth.is_none())
+            .then(|| Self { is_rough: true, ..self.clone() })
     }
 
     /// The highest point that has been evaluated.
@@ -120,24 +129,31 @@ impl<'a> Likelihood<'a> {
     ) -> Evaluation {
         let (size, predictors) = (self.frame.size(), self.predictors());
         let start = || {
-            let grams =
-                pairs(predictors).filter(|_| order == Order::Hessian).map(|_| Gram::new(size));
+            let count = if order == Order::Hessian { pairs(predictors).count() } else { 0 };
+            let gram = Gram::several(size, count);
             let gradient = DVector::zeros(if order == Order::Value { 0 } else { theta.len() });
-            let totals = Totals { value: 0.0, sizes: [0.0; 2], gradient, grams: grams.collect() };
+            let totals = Totals { value: 0.0, sizes: [0.0; 2], gradient, gram };
             (totals, Terms::new(rows.batch_rows(), predictors), scratch())
         };
         let add = |(totals, terms, scratch): &mut (Totals, Terms, S), batch: Batch<'_>| {
+            if order == Order::Hessian && !self.is_rough {
+                // The products with vectors may as well read the copy that ZᵀWZ will need.
+                batch.z.block();
+            }
             terms.predict(batch, theta);
             self.response.terms(batch, terms);
             adjust(scratch, batch, terms);
             totals.add(batch, terms);
+            if order == Order::Hessian {
+                batch.z.add_squares(&terms.information, self.is_rough, &mut totals.gram);
+            }
         };
         let totals = rows.fold(&self.frame, start, add, |(totals, ..)| totals, Totals::merged);
 
         let reach = 1.0 + theta.iter().map(|theta| theta.abs()).sum::<f64>();
         let trials = if rows.size.is_some() { totals.sizes[1] } else { 0.0 };
         let noise = f64::EPSILON * (totals.value.abs() + reach * totals.sizes[0] + trials);
-        let parts: Vec<_> = totals.grams.iter().map(Gram::matrix).collect();
+        let parts: Vec<_> = totals.gram.matrices().collect();
         let side = if parts.is_empty() { 0 } else { theta.len() };
         let mut entries = Vec::with_capacity(side * side);
         for (b, j) in (0..side).map(|column| (column / size, column % size)) {
@@ -160,12 +176,7 @@ impl Totals {
         ));
         self.value += value;
         self.sizes = [self.sizes[0] + scores, self.sizes[1] + trials];
-        for (k, part) in
-            self.gradient.as_mut_slice().chunks_mut(batch.z.columns().max(1)).enumerate()
-        {
-            batch.z.add_dots(&terms.scores, k, part);
-        }
-        Gram::add_to_each(&mut self.grams, batch.z, &terms.information);
+        batch.z.add_dots(&terms.scores, self.gradient.as_mut_slice());
     }
 
     fn merged(self, other: Self) -> Self {
@@ -173,7 +184,7 @@ impl Totals {
             value: self.value + other.value,
             sizes: [0, 1].map(|k| self.sizes[k] + other.sizes[k]),
             gradient: self.gradient + other.gradient,
-            grams: self.grams.into_iter().zip(other.grams).map(|(a, b)| a.merged(b)).collect(),
+            gram: self.gram.merged(other.gram),
         }
     }
 }
@@ -197,23 +208,24 @@ impl Objective for Likelihood<'_> {
         Some(Box::new(Subsample::of(wanted.then_some(self)?)?))
     }
 
-    fn hessian_is_costly(&self) -> bool {
-        self.hessian_cost() > 1.2
+    fn evaluate_roughly(&self, theta: &[f64]) -> Option<Evaluation> {
+        Some(self.roughened()?.evaluate(theta, Order::Hessian))
+    }
+
+    /// As measured. A gradient is bound by memory.
+    fn hessian_cost(&self) -> f64 {
+        1.0 + self.products() as f64 / 40.0
     }
 
     fn hessian_is_approximate(&self) -> bool {
         self.firth.is_some_and(|affordable| affordable < self.rows.len)
     }
 
-    fn borrow_until(&self) -> f64 {
-        if self.hessian_cost() > 8.0 { 1e-11 } else { 0.02 }
-    }
-
     /// Each row's information changes by a factor within exp(± rate · max |zᵀδ|), so their sum does.
     fn curvature_bound(&self, _: &[f64], step: &[f64]) -> Option<f64> {
         let rate = self.response.curvature_rate().filter(|_| self.firth.is_none())?;
         let add = |(most, change): &mut (u64, Block), batch: Batch<'_>| {
-            change.set_product(batch.z, step);
+            batch.z.multiply(step, change);
             // The bits of numbers without a sign are in the numbers' own order, with NaN last.
             for column in (0..change.columns()).map(|k| change.column(k)) {
                 *most = vectorize!(|_| column

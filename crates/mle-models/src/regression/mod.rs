@@ -33,6 +33,7 @@ mod input;
 mod least_squares;
 mod likelihood;
 mod model;
+mod panel;
 mod report;
 mod rows;
 mod sandwich;

@@ -187,7 +187,7 @@ impl RegressionModel {
         let fill = |(terms, influence): &mut (Terms, Influence),
                     batch: Batch<'_>,
                     out: &mut [&mut [f64]]| {
-            influence.load(batch.z);
+            influence.load(batch.z.block());
             for (index, out) in out.chunks_mut(width).enumerate() {
                 let reach = if index % 2 == 0 { -quantile } else { quantile };
                 terms.predict(batch, &self.0.centred_coefficients);

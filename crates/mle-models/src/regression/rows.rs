@@ -8,11 +8,12 @@ use mle_core::{Error, Result, chunks, vectorize};
 
 use super::frame::Frame;
 use super::input::Predictors;
+use super::panel::{Panel, mask};
 use super::specification::Names;
-use crate::block::Block;
+use crate::block::{Block, Shifted};
 
 /// Rows that stay in the cache.
-pub(super) const BATCH_ROWS: usize = 256;
+pub(super) const BATCH_ROWS: usize = Shifted::MOST_ROWS;
 /// Rows that are worth a thread.
 pub(super) const CHUNK_ROWS: usize = 16 * BATCH_ROWS;
 
@@ -38,7 +39,7 @@ pub(super) struct Batch<'a> {
     /// The index of the first row.
     pub(super) first: usize,
     /// The predictors in the frame's coordinates, after any intercept.
-    pub(super) z: &'a Block,
+    pub(super) z: &'a Panel<'a>,
     pub(super) y: &'a [f64],
     pub(super) size: &'a [f64],
     /// Whether the sizes were given, and so may be other than 1.
@@ -188,18 +189,16 @@ impl<'a> Rows<'a> {
         range: Range<usize>,
         show: &mut dyn FnMut(Batch<'_>),
     ) {
-        let capacity = range.len().min(BATCH_ROWS);
-        let block = |needed: bool, columns| needed.then(|| Block::new(capacity, columns));
-        let mut scaled = Block::new(capacity, frame.size());
-        let mut whitened = block(frame.whitening.is_some(), frame.size());
-        let mut masked = block(self.frequency.is_some(), 3);
+        let mut z = Panel::new(&self.x, frame);
+        let mut masked = None;
         for first in range.clone().step_by(BATCH_ROWS) {
             let rows = first..range.end.min(first + BATCH_ROWS);
             let frequency = or_default(self.frequency, &rows, &ONES);
             let mut sides = [(self.y, &ZEROS), (self.size, &ONES), (self.offset, &ZEROS)]
                 .map(|(column, default)| or_default(column, &rows, default));
-            self.load(frame, rows.clone(), &mut scaled);
-            if let Some(masked) = masked.as_mut().filter(|_| frequency.contains(&0.0)) {
+            let has_gaps = self.frequency.is_some() && frequency.contains(&0.0);
+            if has_gaps {
+                let masked = masked.get_or_insert_with(|| Block::new(rows.len(), 3));
                 masked.set_rows(rows.len());
                 for ((column, side), default) in
                     masked.columns_mut().zip(sides).zip([0.0, 1.0, 0.0])
@@ -208,45 +207,14 @@ impl<'a> Rows<'a> {
                     mask(column, frequency, default);
                 }
                 sides = [0, 1, 2].map(|column| masked.column(column));
-                scaled
-                    .columns_mut()
-                    .skip(frame.first_slope())
-                    .for_each(|z| mask(z, frequency, 0.0));
             }
-            if let (Some(whitened), Some(matrix)) = (&mut whitened, &frame.whitening) {
-                whitened.set_product(&scaled, matrix.as_slice());
-            }
-            let (z, [y, size, offset]) = (whitened.as_ref().unwrap_or(&scaled), sides);
+            z.move_to(rows, has_gaps.then_some(frequency));
+            let (z, [y, size, offset]) = (&z, sides);
             show(Batch { first, z, y, size, has_sizes: self.size.is_some(), frequency, offset });
         }
-    }
-
-    fn load(&self, frame: &Frame, rows: Range<usize>, z: &mut Block) {
-        z.set_rows(rows.len());
-        vectorize!(|_| {
-            let mut columns = z.columns_mut();
-            if frame.intercept {
-                columns.by_ref().take(1).for_each(|ones| ones.fill(1.0));
-            }
-            for (((z, x), &centre), &scale) in
-                columns.zip(&self.x).zip(&frame.centre).zip(&frame.scale)
-            {
-                for (z, x) in z.iter_mut().zip(&x[rows.clone()]) {
-                    *z = (x - centre) * scale;
-                }
-            }
-        });
     }
 }
 
 fn or_default<'a>(column: Option<&'a [f64]>, rows: &Range<usize>, default: &'a [f64]) -> &'a [f64] {
     column.map_or(&default[..rows.len()], |column| &column[rows.clone()])
-}
-
-fn mask(column: &mut [f64], frequency: &[f64], default: f64) {
-    vectorize!(|_| {
-        for (x, &frequency) in column.iter_mut().zip(frequency) {
-            *x = if frequency == 0.0 { default } else { *x };
-        }
-    });
 }

@@ -61,7 +61,7 @@ impl Sandwich {
         let load = |(terms, influence): &mut (Terms, Influence), batch: Batch<'_>| {
             terms.predict(batch, &maximum.centred.values);
             response.terms(batch.once(), terms);
-            influence.load(batch.z);
+            influence.load(batch.z.block());
             if leave_out {
                 influence.leave_out(terms);
             }

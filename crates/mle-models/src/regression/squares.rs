@@ -63,7 +63,7 @@ impl<'a> Squares<'a> {
             || (Gram::new(frame.size()), weighted.then(|| Block::new(rows.batch_rows(), 1))),
             |(gram, weights), batch: Batch<'_>| {
                 let weights = weights.as_mut().map(|weights| weigh(batch, weights).column(0));
-                gram.add(batch.z, weights);
+                gram.add(batch.z.block(), weights);
             },
             |(gram, _)| gram,
             Gram::merged,

@@ -44,7 +44,7 @@ impl SquaresStatistics {
         let frame = Frame::sampled(rows, intercept, false);
         let zeros = || vec![Doubled::default(); pair(frame.size(), 0)];
         let add = |(sums, weights): &mut (Vec<Doubled>, Block), batch: Batch<'_>| {
-            add_products(batch.z, weigh(batch, weights), sums);
+            add_products(batch.z.block(), weigh(batch, weights), sums);
         };
         let products = rows.fold(
             &frame,

@@ -2,20 +2,22 @@
 //!
 //! They are spread over the data, which is often sorted, and a rare class keeps more of its rows.
 
-use mle_core::{Evaluation, Objective, Order};
+use mle_core::vector::prefetch;
+use mle_core::{Buffer, Evaluation, Objective, Order, chunks};
 
 use super::likelihood::Likelihood;
-use super::rows::Rows;
+use super::rows::{CHUNK_ROWS, Rows};
 
-/// Neighbouring rows share a cache line, so they are taken together.
-const RUN: usize = 8;
+/// Neighbouring rows are fetched together, so they are taken together.
+const RUN: usize = 16;
 /// The fractional parts of its multiples are evenly spread, and in step with no period of the data.
 const GOLDEN: f64 = 0.618_033_988_749_895;
 
 /// A copy of some rows.
 pub(super) struct Gathered {
     len: usize,
-    x: Vec<Vec<f64>>,
+    /// The predictors, end to end.
+    x: Buffer,
     /// The response, the size, the frequency and the offset.
     sides: [Option<Vec<f64>>; 4],
 }
@@ -24,14 +26,25 @@ impl Gathered {
     pub(super) fn new(rows: &Rows<'_>, kept: &[usize]) -> Self {
         let gather = |column: &[f64]| kept.iter().map(|&row| column[row]).collect::<Vec<_>>();
         let sides = [rows.y, rows.size, rows.frequency, rows.offset].map(|side| side.map(gather));
-        Self { len: kept.len(), x: rows.each_column(|j| gather(rows.x[j])), sides }
+        let (len, mut x) = (kept.len(), Buffer::zeros(kept.len() * rows.x.len()));
+        chunks::fill(&mut x, len.max(1) * CHUNK_ROWS.div_ceil(len.max(1)), |first, columns| {
+            for (out, column) in columns.chunks_mut(len.max(1)).zip(&rows.x[first / len.max(1)..]) {
+                for (run, (out, rows)) in out.chunks_mut(RUN).zip(kept.chunks(RUN)).enumerate() {
+                    let ahead =
+                        kept.get((run + 8) * RUN).and_then(|&row| column.get(row..row + RUN + 1));
+                    prefetch(ahead.unwrap_or_default());
+                    out.iter_mut().zip(rows).for_each(|(out, &row)| *out = column[row]);
+                }
+            }
+        });
+        Self { len, x, sides }
     }
 
     pub(super) fn rows(&self) -> Rows<'_> {
         let [y, size, frequency, offset] = self.sides.each_ref().map(Option::as_deref);
         Rows {
             len: self.len,
-            x: self.x.iter().map(Vec::as_slice).collect(),
+            x: self.x.chunks(self.len.max(1)).collect(),
             y,
             size,
             frequency,
@@ -86,12 +99,10 @@ impl<'a> Subsample<'a> {
             whole,
         })
     }
-}
 
-impl Objective for Subsample<'_> {
-    fn evaluate(&self, theta: &[f64], order: Order) -> Evaluation {
+    fn evaluate_by(&self, whole: &Likelihood<'_>, theta: &[f64], order: Order) -> Evaluation {
         let rows = Rows { frequency: Some(&self.frequency), ..self.kept.rows() };
-        let mut at = self.whole.penalised(&rows, theta, order);
+        let mut at = whole.penalised(&rows, theta, order);
         for (j, theta) in theta.iter().enumerate() {
             at.value -= 0.5 * self.prior * theta * theta;
             if order >= Order::Gradient {
@@ -102,5 +113,19 @@ impl Objective for Subsample<'_> {
             }
         }
         at
+    }
+}
+
+impl Objective for Subsample<'_> {
+    fn evaluate(&self, theta: &[f64], order: Order) -> Evaluation {
+        self.evaluate_by(self.whole, theta, order)
+    }
+
+    fn evaluate_roughly(&self, theta: &[f64]) -> Option<Evaluation> {
+        Some(self.evaluate_by(&self.whole.roughened()?, theta, Order::Hessian))
+    }
+
+    fn hessian_cost(&self) -> f64 {
+        self.whole.hessian_cost()
     }
 }

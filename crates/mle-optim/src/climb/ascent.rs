@@ -21,8 +21,19 @@ pub(crate) struct Point {
     /// The decrement that rounding the parameters to `f64` may leave.
     pub(crate) resolution: f64,
     pub(crate) quadratic: Quadratic,
-    /// Whether the information was computed here, and not carried over from elsewhere.
-    pub(crate) exact: bool,
+    pub(crate) hessian: Hessian,
+    /// The derivatives in the parameters themselves.
+    pub(crate) at: Evaluation,
+}
+
+/// Where a point's information comes from.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Hessian {
+    /// From elsewhere, corrected by the gradients since.
+    Borrowed,
+    /// From here, to about six digits.
+    Rough,
+    Exact,
 }
 
 impl Point {
@@ -39,11 +50,19 @@ pub(crate) struct Ascent<'a> {
     /// The points reported so far, the start among them.
     reported: Cell<usize>,
     trace: RefCell<Vec<Step>>,
+    is_rough_enough: Cell<bool>,
 }
 
 impl<'a> Ascent<'a> {
     pub(crate) fn new(objective: &'a dyn Objective, chart: Chart, options: &'a Options) -> Self {
-        Self { objective, chart, options, reported: Cell::new(0), trace: RefCell::default() }
+        Self {
+            objective,
+            chart,
+            options,
+            reported: Cell::new(0),
+            trace: RefCell::default(),
+            is_rough_enough: Cell::new(true),
+        }
     }
 
     pub(crate) fn evaluate(&self, values: &[f64], order: Order) -> Option<Evaluation> {
@@ -53,13 +72,32 @@ impl<'a> Ascent<'a> {
     /// The point at `values`, if it is possible.
     pub(crate) fn point(&self, values: Vec<f64>) -> Option<Point> {
         let at = self.evaluate(&values, Order::Hessian)?;
+        self.own_point(values, at, Hessian::Exact)
+    }
+
+    /// The same with a rough Hessian, for as long as those are well enough conditioned to steer by.
+    pub(crate) fn rough_point(&self, values: Vec<f64>) -> Option<Point> {
+        let at = self.is_rough_enough.get().then(|| self.objective.evaluate_roughly(&values));
+        let at = at.flatten().filter(|at| at.value.is_finite());
+        let rough = at.and_then(|at| self.own_point(values.clone(), at, Hessian::Rough));
+        rough.filter(|point| point.quadratic.least_pivot() > 1e-4).or_else(|| {
+            self.is_rough_enough.set(false);
+            self.point(values)
+        })
+    }
+
+    pub(crate) fn has_rough_hessians(&self) -> bool {
+        self.is_rough_enough.get()
+    }
+
+    fn own_point(&self, values: Vec<f64>, at: Evaluation, hessian: Hessian) -> Option<Point> {
         let gradient = self.chart.gradient(&values, &at);
         let information = self.chart.information(&values, &at, &gradient);
-        self.assemble(values, &at, gradient, information, true)
+        self.assemble(values, at, gradient, information, hessian)
     }
 
     /// The same without a Hessian: `information` makes one up from the gradient.
-    pub(crate) fn rough_point(
+    pub(crate) fn borrowing_point(
         &self,
         values: Vec<f64>,
         information: impl FnOnce(&DVector<f64>) -> DMatrix<f64>,
@@ -67,16 +105,16 @@ impl<'a> Ascent<'a> {
         let at = self.evaluate(&values, Order::Gradient)?;
         let gradient = self.chart.gradient(&values, &at);
         let information = information(&gradient);
-        self.assemble(values, &at, gradient, information, false)
+        self.assemble(values, at, gradient, information, Hessian::Borrowed)
     }
 
     fn assemble(
         &self,
         values: Vec<f64>,
-        at: &Evaluation,
+        at: Evaluation,
         gradient: DVector<f64>,
         information: DMatrix<f64>,
-        exact: bool,
+        hessian: Hessian,
     ) -> Option<Point> {
         let reach = |k: usize, curvature: f64| match self.chart.axes[k] {
             (_, axis) if axis.is_bounded() => LONGEST_LOG_STEP,
@@ -91,7 +129,7 @@ impl<'a> Ascent<'a> {
             })
             .sum();
         let (noise, resolution) = (at.noise + grain, 4.0 * grain * grain);
-        Some(Point { values, value: at.value, noise, resolution, quadratic, exact })
+        Some(Point { values, value: at.value, noise, resolution, quadratic, hessian, at })
     }
 
     /// Tells the observer and the trace of a new point.

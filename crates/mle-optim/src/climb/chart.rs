@@ -4,6 +4,8 @@
 use mle_core::{Domain, Evaluation};
 use nalgebra::{DMatrix, DVector};
 
+use super::triangle::scaled;
+
 /// The line between two ends, stretched to be infinite.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Axis {
@@ -151,13 +153,17 @@ impl Chart {
         let mut information = if self.shares.is_empty() {
             let slopes: Vec<f64> =
                 self.axes.iter().map(|&(index, axis)| axis.slopes(values[index]).0).collect();
-            let mut entries = Vec::with_capacity(self.len() * self.len());
-            for (&(j, _), right) in self.axes.iter().zip(&slopes) {
-                let column = at.hessian.column(j).data.into_slice();
-                let rows = self.axes.iter().zip(&slopes);
-                entries.extend(rows.map(|(&(i, _), left)| -(column[i] * left * right)));
-            }
-            DMatrix::from_vec(self.len(), self.len(), entries)
+            let free = if self.len() == values.len() {
+                DMatrix::from_vec(
+                    self.len(),
+                    self.len(),
+                    at.hessian.as_slice().iter().map(|h| -h).collect(),
+                )
+            } else {
+                let entry = |a: usize, b: usize| -at.hessian[(self.axes[a].0, self.axes[b].0)];
+                DMatrix::from_fn(self.len(), self.len(), entry)
+            };
+            scaled(free, &slopes)
         } else {
             let along = |i: usize, k: usize| {
                 self.rates(values, k).map(|(j, rate)| at.hessian[(i, j)] * rate).sum()

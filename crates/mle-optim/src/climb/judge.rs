@@ -8,15 +8,15 @@
 use mle_core::Domain;
 use nalgebra::DMatrix;
 
-use super::ascent::{Ascent, Point};
+use super::ascent::{Ascent, Hessian, Point};
 use super::chart::Axis;
 use super::failure::Failure;
 use super::quadratic::{FLAT, Shape};
 
 /// A decrement below this is negligible: the point is within 1e-4 standard errors of the top, and
 /// the last step, which is taken unseen, squares that.
-const NEGLIGIBLE: f64 = 1e-8;
-/// The eigenvalues of H₀⁻¹H₁ must lie within this of 1.
+pub(crate) const NEGLIGIBLE: f64 = 1e-8;
+/// The eigenvalues of H₁⁻¹H₀ must lie within this of 1.
 const CURVATURE_HOLDS: f64 = 0.2;
 /// The information may differ by this much from that at the very top.
 const INFORMATION_ERROR: f64 = 1e-7;
@@ -111,20 +111,31 @@ impl Judge {
             path.drift = path.drift * (-0.1 * step.abs()).exp() + step;
             path.last_step = step;
         }
-        self.weigh(ascent, Some(from).filter(|from| whole && from.exact), to);
+        self.weigh(
+            ascent,
+            Some(from).filter(|from| whole && from.hessian != Hessian::Borrowed),
+            to,
+        );
     }
 
-    fn weigh(&mut self, ascent: &Ascent, from: Option<&Point>, point: &Point) {
-        let quadratic = &point.quadratic;
-        let enough = match self.standard {
-            Standard::Start => 1e-2,
+    /// The decrement that is small enough.
+    pub(crate) fn negligible(&self, ascent: &Ascent) -> f64 {
+        match self.standard {
+            // A subsample misses the top by several times as much.
+            Standard::Start => self.paths.len() as f64,
             Standard::Verified if ascent.objective.hessian_is_approximate() => {
                 NEGLIGIBLE * NEGLIGIBLE
             }
             _ => NEGLIGIBLE,
-        };
+        }
+    }
+
+    fn weigh(&mut self, ascent: &Ascent, from: Option<&Point>, point: &Point) {
+        let (quadratic, enough) = (&point.quadratic, self.negligible(ascent));
+        let is_trusted = point.hessian == Hessian::Exact
+            || point.hessian == Hessian::Rough && self.standard == Standard::Start;
         // Parameters that `f64` cannot place within a fraction of a standard error verify nothing.
-        if quadratic.decrement > enough.max(point.resolution.min(1e-2)) || !point.exact {
+        if quadratic.decrement > enough.max(point.resolution.min(1e-2)) || !is_trusted {
             self.calm = 0;
             return;
         }
@@ -153,6 +164,9 @@ impl Judge {
         {
             return None;
         }
+        if self.standard == Standard::Start {
+            return Some(0.0);
+        }
         // A proof may cost a pass over the rows, so it serves where the change was not measured.
         self.measured_change(from, point).or_else(|| {
             let mut natural = vec![0.0; point.values.len()];
@@ -170,12 +184,11 @@ impl Judge {
     /// The change of curvature over the last step, if that shows a maximum.
     fn measured_change(&self, from: Option<&Point>, point: &Point) -> Option<f64> {
         let from = &from?.quadratic;
-        let change = from.curvature_change(&point.quadratic);
+        let change = point.quadratic.curvature_change(from);
         // The change is in proportion to the step, until rounding stops the steps from shrinking.
         let shrinkage = (point.quadratic.decrement / from.decrement).sqrt().min(1.0);
         let settled = change * shrinkage <= INFORMATION_ERROR || (shrinkage > 0.3 && change < 1e-3);
-        (change <= CURVATURE_HOLDS && (settled || self.standard == Standard::Start))
-            .then_some(change)
+        (change <= CURVATURE_HOLDS && settled).then_some(change)
     }
 
     pub(crate) fn has_seen_enough(&self) -> bool {

@@ -15,7 +15,7 @@ mod wolfe;
 
 use std::borrow::Cow;
 
-use mle_core::{Domain, Error, Evaluation, Objective, Order, Parameter, Result};
+use mle_core::{Domain, Error, Evaluation, Objective, Parameter, Result};
 use nalgebra::DMatrix;
 
 use crate::{Convergence, Estimate, Method, Options, Step, Summary};
@@ -159,8 +159,10 @@ impl<'a> Problem<'a> {
         };
         let options = terrain.options.auxiliary();
         let stage = Terrain::new(&*subsample, terrain.domains.clone(), &options, Standard::Start);
-        let outcomes: Vec<Outcome> =
-            starts.iter().map(|start| stage.climb(start.clone(), None)).collect();
+        let (outcomes, lasts): (Vec<Outcome>, Vec<_>) = starts
+            .iter()
+            .map(|start| (stage.climb(start.clone(), None), stage.last.take()))
+            .unzip();
         let highest =
             outcomes.iter().flatten().map(|top| top.value).fold(f64::NEG_INFINITY, f64::max);
 
@@ -168,15 +170,12 @@ impl<'a> Problem<'a> {
             heights.iter().any(|height| (height - value).abs() < 0.01)
         };
         let (mut heights, mut rehearsed) = (Vec::new(), Vec::new());
-        for (start, outcome) in starts.into_iter().zip(outcomes) {
+        for ((start, outcome), last) in starts.into_iter().zip(outcomes).zip(lasts) {
             match outcome {
                 Ok(top) if is_known(&heights, top.value) => {}
                 Ok(top) if top.convergence.evidence == crate::Evidence::Verified => {
                     heights.push(top.value);
-                    let near = self
-                        .objective
-                        .hessian_is_costly()
-                        .then(|| subsample.evaluate(&top.values, Order::Hessian));
+                    let near = last.filter(|_| self.objective.hessian_cost() > 1.4);
                     rehearsed.push((start, Some((top.values, near))));
                 }
                 Err(fall) if fall.value < highest || is_known(&heights, fall.value) => {}

@@ -10,11 +10,16 @@ use argmin::core::{
 use mle_core::Order;
 use nalgebra::{DMatrix, DVector};
 
-use super::ascent::{Ascent, LONGEST_LOG_STEP, Point};
-use super::judge::Judge;
+use super::ascent::{Ascent, Hessian, LONGEST_LOG_STEP, Point};
+use super::judge::{Judge, NEGLIGIBLE};
 
 /// Each try shortens the step about threefold.
 const MOST_TRIES: i32 = 50;
+/// From a decrement of about this share of the log-likelihood, one step of Newton's reaches the top:
+/// the more rows there are, the nearer the surface is to a quadratic.
+const NEAR: f64 = 1.4e-7;
+/// A decrement at which the Hessian is that of the top.
+const ARRIVED: f64 = 1e-11;
 
 pub(crate) struct Newton<'a> {
     ascent: &'a Ascent<'a>,
@@ -95,7 +100,7 @@ impl<'a> Newton<'a> {
             let moved = chart
                 .moved(&here.values, step.as_slice())
                 .filter(|_| self.log_length(&step) <= LONGEST_LOG_STEP);
-            let next = moved.and_then(|values| self.point_at(values, &step, tries));
+            let next = moved.and_then(|values| self.point_at(values, &step, tries, whole));
             if let Some(next) = next.filter(|next| next.value - here.value > 1e-4 * promise - slack)
             {
                 self.accept(next, &step, promise, damping, whole);
@@ -157,24 +162,35 @@ impl<'a> Newton<'a> {
         bounded.fold(0.0, |longest, (_, step)| step.abs().max(longest))
     }
 
-    /// The next point. It keeps borrowing its Hessian while that shrinks the decrement quickly.
-    fn point_at(&self, values: Vec<f64>, step: &DVector<f64>, tries: i32) -> Option<Point> {
-        let here = &self.point.quadratic;
-        let rate = if self.previous_decrement > 0.0 {
-            here.decrement / self.previous_decrement
-        } else {
-            0.01
-        };
-        let arrived = here.decrement * rate < self.ascent.objective.borrow_until();
-        if self.point.exact || tries > 0 || rate > 0.2 || arrived {
-            return self.ascent.point(values);
+    /// The next point, with the cheapest Hessian that keeps the decrement shrinking quickly.
+    fn point_at(
+        &self,
+        values: Vec<f64>,
+        step: &DVector<f64>,
+        tries: i32,
+        whole: bool,
+    ) -> Option<Point> {
+        let (here, ascent) = (&self.point.quadratic, self.ascent);
+        let is_first = self.previous_decrement == 0.0;
+        let rate = if is_first { 0.01 } else { here.decrement / self.previous_decrement };
+        let (expected, is_own) = (here.decrement * rate, self.point.hessian != Hessian::Borrowed);
+        let near = NEAR * self.point.value.abs();
+        if expected < ARRIVED || is_own && here.decrement < near {
+            return ascent.point(values);
         }
-        self.ascent.rough_point(values, |gradient| {
-            bfgs_update(
-                here.information(),
-                step,
-                &(here.gradient.component_div(&here.unit) - gradient),
-            )
+        // A Hessian is borrowed until two fresh ones will do, or until one will if that is cheaper.
+        let (cost, enough) = (ascent.objective.hessian_cost(), self.judge.negligible(ascent));
+        let far = if cost > 15.0 || rate < 1e-4 { enough } else { enough.max(near) };
+        let lends = match is_own {
+            true => cost > 4.0 && whole && ascent.has_rough_hessians(),
+            false => expected > far || far <= NEGLIGIBLE,
+        };
+        if !lends || tries > 0 || rate > 0.2 {
+            return ascent.rough_point(values);
+        }
+        ascent.borrowing_point(values, |gradient| {
+            let fall = here.gradient.component_div(&here.unit) - gradient;
+            bfgs_update(here.information(), step, &fall)
         })
     }
 }
@@ -207,9 +223,10 @@ impl Solver<(), State> for &mut Newton<'_> {
         state: State,
     ) -> Result<(State, Option<KV>), Error> {
         if self.advance().is_none() {
-            // A borrowed Hessian may be all that is wrong.
-            let exact =
-                (!self.point.exact).then(|| self.ascent.point(self.point.values.clone())).flatten();
+            // A rough or borrowed Hessian may be all that is wrong.
+            let exact = (self.point.hessian != Hessian::Exact)
+                .then(|| self.ascent.point(self.point.values.clone()))
+                .flatten();
             match exact {
                 Some(point) => self.point = point,
                 None => self.stuck = true,

@@ -1,9 +1,12 @@
 //! The quadratic that matches the log-likelihood at one point, in coordinates scaled so that the
 //! information has a unit diagonal. No step or verdict then depends on units.
 
+use std::cell::OnceCell;
+
+use mle_core::vectorize;
 use nalgebra::{Cholesky, DMatrix, DVector, Dyn};
 
-use super::triangle::{cholesky, inverse_root};
+use super::triangle::{cholesky, inverse_root, scaled};
 
 /// An eigenvalue of the scaled information below this is rounding, and its direction is flat.
 pub(crate) const FLAT: f64 = 1e-13;
@@ -24,6 +27,8 @@ pub(crate) struct Quadratic {
     /// Steps by it go uphill, and away from saddles.
     pub(crate) metric: DMatrix<f64>,
     factor: Cholesky<f64, Dyn>,
+    /// A root of the metric's inverse.
+    root: OnceCell<DMatrix<f64>>,
     pub(crate) shape: Shape,
     /// The undamped step.
     pub(crate) newton: DVector<f64>,
@@ -35,7 +40,7 @@ impl Quadratic {
     /// `reach` gives the length of a long step in each coordinate, for where there is no curvature.
     pub(crate) fn new(
         mut gradient: DVector<f64>,
-        mut information: DMatrix<f64>,
+        information: DMatrix<f64>,
         reach: impl Fn(usize, f64) -> f64,
     ) -> Option<Self> {
         let size = gradient.len();
@@ -45,17 +50,14 @@ impl Quadratic {
             if curvature > 0.0 { curvature.sqrt().recip() } else { 1.0 }
         });
         gradient.component_mul_assign(&unit);
-        for (mut column, &right) in information.column_iter_mut().zip(&unit) {
-            column.zip_apply(&unit, |entry, left| *entry = *entry * left * right);
-        }
-        let finite = |values: &[f64]| values.iter().fold(true, |all, x| all & x.is_finite());
+        let information = scaled(information, unit.as_slice());
+        let finite =
+            |values: &[f64]| vectorize!(|_| values.iter().fold(true, |all, x| all & x.is_finite()));
         if ![unit.as_slice(), gradient.as_slice(), information.as_slice()].into_iter().all(finite) {
             return None;
         }
 
-        let sound = |factor: &Cholesky<f64, Dyn>| {
-            (0..size).all(|k| factor.l_dirty()[(k, k)].powi(2) > FLAT)
-        };
+        let sound = |factor: &Cholesky<f64, Dyn>| least_pivot(factor) > FLAT;
         let (metric, factor, shape) = match cholesky(information.clone()).filter(sound) {
             Some(factor) => (information, factor, Shape::Peak),
             None => {
@@ -74,6 +76,7 @@ impl Quadratic {
             gradient,
             metric,
             factor,
+            root: OnceCell::new(),
             shape,
             newton,
             decrement,
@@ -82,6 +85,11 @@ impl Quadratic {
 
     pub(crate) fn is_peak(&self) -> bool {
         matches!(self.shape, Shape::Peak)
+    }
+
+    /// The least share of a coordinate's information that the earlier ones leave, or 0 off a peak.
+    pub(crate) fn least_pivot(&self) -> f64 {
+        if self.is_peak() { least_pivot(&self.factor) } else { 0.0 }
     }
 
     /// The Levenberg–Marquardt step, which shortens and turns toward the gradient as damping grows.
@@ -108,21 +116,27 @@ impl Quadratic {
 
     /// The metric in the chart's coordinates.
     pub(crate) fn information(&self) -> DMatrix<f64> {
-        self.metric.map_with_location(|a, b, entry| entry / self.unit[a] / self.unit[b])
+        scaled(self.metric.clone(), self.unit.map(f64::recip).as_slice())
     }
 
     /// The inverse of the scaled information. Its diagonal holds the variance inflation factors.
     pub(crate) fn inverse(&self) -> DMatrix<f64> {
-        let root = inverse_root(&self.factor);
-        &root * root.transpose()
+        self.root() * self.root().transpose()
     }
 
-    /// A bound on how far the eigenvalues of H₀⁻¹H₁ lie from 1, for H₀ here and H₁ at `next`.
-    pub(crate) fn curvature_change(&self, next: &Self) -> f64 {
-        let ratio = self.unit.component_div(&next.unit);
-        let mut change = next.metric.map_with_location(|a, b, entry| entry * ratio[a] * ratio[b]);
-        change -= &self.metric;
-        let root = inverse_root(&self.factor);
-        (root.transpose() * change * root).norm()
+    fn root(&self) -> &DMatrix<f64> {
+        self.root.get_or_init(|| inverse_root(&self.factor))
     }
+
+    /// A bound on how far the eigenvalues of H⁻¹H₀ lie from 1, for H here and H₀ at `other`.
+    pub(crate) fn curvature_change(&self, other: &Self) -> f64 {
+        let ratio = self.unit.component_div(&other.unit);
+        let change = scaled(other.metric.clone(), ratio.as_slice()) - &self.metric;
+        (self.root().transpose() * change * self.root()).norm()
+    }
+}
+
+fn least_pivot(factor: &Cholesky<f64, Dyn>) -> f64 {
+    let l = factor.l_dirty();
+    (0..l.nrows()).map(|k| l[(k, k)].powi(2)).fold(f64::INFINITY, f64::min)
 }

@@ -1,6 +1,8 @@
 //! The climb from one start, whatever the ground: smooth, up to a closed bound, or over corners.
 
-use mle_core::{Domain, Objective, Order};
+use std::cell::RefCell;
+
+use mle_core::{Domain, Evaluation, Objective, Order};
 use nalgebra::DMatrix;
 
 use super::ascent::{Ascent, Point};
@@ -8,6 +10,7 @@ use super::chart::{Axis, Chart};
 use super::failure::Failure;
 use super::judge::{Judge, Standard};
 use super::newton::Newton;
+use super::triangle::scaled;
 use super::{Maximum, stock};
 use crate::{Convergence, Evidence, Method, Options};
 
@@ -30,6 +33,8 @@ pub(crate) struct Terrain<'a> {
     pub(crate) cornered: Vec<usize>,
     pub(crate) options: &'a Options,
     pub(crate) standard: Standard,
+    /// The derivatives where the last smooth climb ended.
+    pub(crate) last: RefCell<Option<Evaluation>>,
 }
 
 impl<'a> Terrain<'a> {
@@ -42,7 +47,7 @@ impl<'a> Terrain<'a> {
         let cornered = (0..domains.len())
             .filter(|&i| domains[i].is_some() && !objective.corners(i).is_empty())
             .collect();
-        Self { objective, domains, cornered, options, standard }
+        Self { objective, domains, cornered, options, standard, last: RefCell::default() }
     }
 
     /// The same ground with one parameter fixed, or taken as smooth.
@@ -54,11 +59,7 @@ impl<'a> Terrain<'a> {
     }
 
     /// Climbs from `start`. `borrowed` is a Hessian from nearby, to use until the last steps.
-    pub(crate) fn climb(
-        &self,
-        mut start: Vec<f64>,
-        borrowed: Option<&mle_core::Evaluation>,
-    ) -> Outcome {
+    pub(crate) fn climb(&self, mut start: Vec<f64>, borrowed: Option<&Evaluation>) -> Outcome {
         if let Some(&index) = self.cornered.first() {
             return self.climb_over_corners(index, start);
         }
@@ -111,7 +112,7 @@ impl<'a> Terrain<'a> {
         }
     }
 
-    fn climb_smoothly(&self, start: Vec<f64>, borrowed: Option<&mle_core::Evaluation>) -> Outcome {
+    fn climb_smoothly(&self, start: Vec<f64>, borrowed: Option<&Evaluation>) -> Outcome {
         let ascent = Ascent::new(self.objective, Chart::new(&self.domains, &start), self.options);
         if ascent.chart.len() == 0 {
             return self.evaluated(start);
@@ -120,10 +121,10 @@ impl<'a> Terrain<'a> {
         let inside = ascent.chart.axes.iter().all(|&(index, axis)| axis.contains(start[index]));
         let first = match borrowed {
             _ if !inside => None,
-            Some(nearby) => ascent.rough_point(start.clone(), |_| {
+            Some(nearby) => ascent.borrowing_point(start.clone(), |_| {
                 ascent.chart.information(&start, nearby, &ascent.chart.gradient(&start, nearby))
             }),
-            None => ascent.point(start.clone()),
+            None => ascent.rough_point(start.clone()),
         };
         let Some(mut point) = first else {
             return Err(Fall {
@@ -141,14 +142,16 @@ impl<'a> Terrain<'a> {
         let handed_over = point.value;
         let Newton { point, judge, .. } = Newton::run(&ascent, point, judge, limit.unwrap_or(500));
         let gap = point.value - handed_over;
-        match judge.verdict(&ascent, &point) {
+        let outcome = match judge.verdict(&ascent, &point) {
             Ok(_) if method != Method::Newton && gap > 1e-4 + 8.0 * point.noise => {
                 Err(Failure::FellShort { method, gap })
             }
             verdict => verdict,
         }
         .map(|(curvature_change, inverse)| summit(&ascent, &point, curvature_change, inverse))
-        .map_err(|failure| Fall { failure, value: point.value, values: point.values })
+        .map_err(|failure| Fall { failure, value: point.value, values: point.values });
+        self.last.replace(Some(point.at));
+        outcome
     }
 
     fn evaluated(&self, values: Vec<f64>) -> Outcome {
@@ -200,9 +203,7 @@ fn summit(
         .moved(&point.values, point.newton_step().as_slice())
         .unwrap_or_else(|| point.values.clone());
     let covariance = inverse.map_or_else(DMatrix::default, |inverse| {
-        let unscaled =
-            inverse.map_with_location(|a, b, entry| entry * quadratic.unit[a] * quadratic.unit[b]);
-        ascent.chart.covariance(&values, &unscaled)
+        ascent.chart.covariance(&values, &scaled(inverse, quadratic.unit.as_slice()))
     });
     let remaining_gain = 0.5 * quadratic.decrement;
     let convergence = Convergence {

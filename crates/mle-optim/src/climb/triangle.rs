@@ -20,6 +20,18 @@ pub(crate) fn cholesky(mut matrix: DMatrix<f64>) -> Option<Cholesky<f64, Dyn>> {
     Some(Cholesky::pack_dirty(matrix))
 }
 
+/// D M D, for the diagonal D of `factors`.
+pub(crate) fn scaled(mut matrix: DMatrix<f64>, factors: &[f64]) -> DMatrix<f64> {
+    vectorize!(|_| {
+        for (column, right) in matrix.as_mut_slice().chunks_mut(factors.len().max(1)).zip(factors) {
+            for (entry, left) in column.iter_mut().zip(factors) {
+                *entry = *entry * left * right;
+            }
+        }
+    });
+    matrix
+}
+
 /// L⁻ᵀ.
 pub(crate) fn inverse_root(factor: &Cholesky<f64, Dyn>) -> DMatrix<f64> {
     let (l, size) = (factor.l_dirty(), factor.l_dirty().nrows());

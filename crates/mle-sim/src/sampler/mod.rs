@@ -2,7 +2,6 @@
 
 mod choice;
 pub(crate) mod counts;
-mod draws;
 #[cfg(feature = "models")]
 mod fitted;
 mod inverse;
@@ -13,10 +12,10 @@ pub(crate) mod variates;
 use std::fmt;
 use std::sync::Arc;
 
-use mle_core::{Distribution, Error, Mixture, Multinomial, Result, Sample, chunks, vectorize};
+use mle_core::{
+    Buffer, Distribution, Error, Mixture, Multinomial, Result, Sample, chunks, vectorize,
+};
 use rand::Rng;
-
-pub use draws::Draws;
 
 use crate::Seed;
 
@@ -97,8 +96,8 @@ impl Sampler {
     }
 
     /// `count` draws. For more than memory holds, there is [`batches`](Self::batches).
-    pub fn draw(&self, count: usize, seed: Seed) -> Draws {
-        let mut draws = Draws::zeros(count.saturating_mul(self.columns));
+    pub fn draw(&self, count: usize, seed: Seed) -> Buffer {
+        let mut draws = Buffer::zeros(count.saturating_mul(self.columns));
         self.fill(&mut draws, seed);
         draws
     }

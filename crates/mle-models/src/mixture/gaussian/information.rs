@@ -196,8 +196,8 @@ impl Objective for Gaussian<'_> {
         Some(Box::new(Gaussian::unchecked(self.layout.clone(), few.weighted(weights))))
     }
 
-    fn hessian_is_costly(&self) -> bool {
-        true
+    fn hessian_cost(&self) -> f64 {
+        16.0 + self.layout.parameters.len() as f64
     }
 
     fn score_products(&self, values: &[f64]) -> Option<DMatrix<f64>> {

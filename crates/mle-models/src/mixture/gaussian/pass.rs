@@ -56,7 +56,7 @@ impl Gaussian<'_> {
             _ if self.is_diagonal() => (size, components.len() * (4 * size + 20)),
             _ => (size, components.len() * (size * size + 20)),
         };
-        let block = (4096 / width).clamp(128, 512).next_multiple_of(32);
+        let block = (2048 / width).clamp(128, 512).next_multiple_of(32);
         let chunk = (CHUNK_WORK / work).max(8 * block).next_multiple_of(block);
         let sum = |rows| self.sum(components, wanted, rows, block);
         chunks::reduce(self.sample.len(), chunk, sum, Sums::merged)

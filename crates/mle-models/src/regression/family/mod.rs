@@ -228,7 +228,7 @@ impl Terms {
 
     /// Sets η = Zθ + offset.
     pub(super) fn predict(&mut self, batch: Batch<'_>, theta: &[f64]) {
-        self.eta.set_product(batch.z, theta);
+        batch.z.multiply(theta, &mut self.eta);
         vectorize!(|_| {
             self.eta
                 .column_mut(0)

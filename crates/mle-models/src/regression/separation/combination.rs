@@ -57,7 +57,7 @@ impl<'a> Search<'a> {
                 shares.column_mut(down)[row] -= share;
             });
             for (k, part) in sum.as_mut_slice().chunks_mut(frame.size()).enumerate() {
-                batch.z.add_dots(shares, k + 1, part);
+                batch.z.block().add_dots(shares, k + 1, part);
             }
         };
         let start = || (DVector::zeros(size), Block::new(rows.batch_rows(), classes));
@@ -69,8 +69,11 @@ impl<'a> Search<'a> {
     fn each_wall(&self, batch: Batch<'_>, mut show: impl FnMut(usize, usize, usize, f64)) {
         let mut shares = [0.0; BATCH_ROWS];
         vectorize!(|_| {
-            for column in 0..batch.z.columns() {
-                shares.iter_mut().zip(batch.z.column(column)).for_each(|(sum, z)| *sum += z * z);
+            for column in 0..batch.z.block().columns() {
+                shares
+                    .iter_mut()
+                    .zip(batch.z.block().column(column))
+                    .for_each(|(sum, z)| *sum += z * z);
             }
             shares.iter_mut().for_each(|sum| *sum = 1.0 / sum.sqrt());
         });
@@ -88,7 +91,7 @@ impl<'a> Search<'a> {
     fn margins(&self, direction: &DVector<f64>) -> Margins {
         let size = self.frame.size();
         let add = |(margins, eta): &mut (Margins, Block), batch: Batch<'_>| {
-            eta.set_product(batch.z, direction.as_slice());
+            batch.z.multiply(direction.as_slice(), eta);
             let eta = |class: usize, row: usize| {
                 if class == 0 { 0.0 } else { eta.column(class - 1)[row] }
             };
@@ -102,8 +105,9 @@ impl<'a> Search<'a> {
             });
             margins.crossings.extend(worst.map(|(row, up, down, share)| {
                 let sign = |class| f64::from(class == up) - f64::from(class == down);
-                let entry =
-                    |i: usize, _| sign(i / size + 1) * share * batch.z.column(i % size)[row];
+                let entry = |i: usize, _| {
+                    sign(i / size + 1) * share * batch.z.block().column(i % size)[row]
+                };
                 (least, DVector::from_fn(direction.len(), entry))
             }));
         };

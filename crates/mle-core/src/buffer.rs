@@ -1,27 +1,29 @@
-//! The memory that new draws are written to.
+//! The memory that large results are written to.
 
 use std::borrow::Cow;
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 
 use memmap2::MmapMut;
-use mle_core::Sample;
 
-/// From this many values on, the page faults of a `Vec` cost more than drawing them.
+use crate::Sample;
+
+/// From this many values on, the page faults of a `Vec` cost more than computing them.
 const LARGE: usize = 1 << 20;
 
-/// Drawn values. It dereferences to a slice, and converts into a `Vec` or a [`Sample`].
+/// Computed values. It dereferences to a slice, and converts into a `Vec` or a [`Sample`].
 ///
-/// It is no `Vec`, so that millions of draws can lie in huge pages, which are far quicker to touch.
-pub struct Draws(Memory);
+/// It is no `Vec`, so that millions of them can lie in huge pages, which are far quicker to touch.
+pub struct Buffer(Memory);
 
 enum Memory {
     Heap(Vec<f64>),
     Mapped(MmapMut),
 }
 
-impl Draws {
-    pub(super) fn zeros(count: usize) -> Self {
+impl Buffer {
+    /// So many zeros.
+    pub fn zeros(count: usize) -> Self {
         let mapped = (count >= LARGE)
             .then(|| MmapMut::map_anon(count.checked_mul(size_of::<f64>())?).ok())
             .flatten();
@@ -37,7 +39,7 @@ impl Draws {
     }
 }
 
-impl Deref for Draws {
+impl Deref for Buffer {
     type Target = [f64];
 
     fn deref(&self) -> &[f64] {
@@ -48,7 +50,7 @@ impl Deref for Draws {
     }
 }
 
-impl DerefMut for Draws {
+impl DerefMut for Buffer {
     fn deref_mut(&mut self) -> &mut [f64] {
         match &mut self.0 {
             Memory::Heap(values) => values,
@@ -57,31 +59,31 @@ impl DerefMut for Draws {
     }
 }
 
-impl fmt::Debug for Draws {
+impl fmt::Debug for Buffer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         (**self).fmt(f)
     }
 }
 
-impl AsRef<[f64]> for Draws {
+impl AsRef<[f64]> for Buffer {
     fn as_ref(&self) -> &[f64] {
         self
     }
 }
 
-impl<T: AsRef<[f64]> + ?Sized> PartialEq<T> for Draws {
+impl<T: AsRef<[f64]> + ?Sized> PartialEq<T> for Buffer {
     fn eq(&self, other: &T) -> bool {
         **self == *other.as_ref()
     }
 }
 
-impl From<Draws> for Vec<f64> {
-    fn from(draws: Draws) -> Self {
-        draws.into_vec()
+impl From<Buffer> for Vec<f64> {
+    fn from(buffer: Buffer) -> Self {
+        buffer.into_vec()
     }
 }
 
-impl IntoIterator for Draws {
+impl IntoIterator for Buffer {
     type Item = f64;
     type IntoIter = std::vec::IntoIter<f64>;
 
@@ -90,7 +92,7 @@ impl IntoIterator for Draws {
     }
 }
 
-impl<'a> IntoIterator for &'a Draws {
+impl<'a> IntoIterator for &'a Buffer {
     type Item = &'a f64;
     type IntoIter = std::slice::Iter<'a, f64>;
 
@@ -99,26 +101,26 @@ impl<'a> IntoIterator for &'a Draws {
     }
 }
 
-impl From<Draws> for Cow<'_, [f64]> {
-    fn from(draws: Draws) -> Self {
-        Cow::Owned(draws.into_vec())
+impl From<Buffer> for Cow<'_, [f64]> {
+    fn from(buffer: Buffer) -> Self {
+        Cow::Owned(buffer.into_vec())
     }
 }
 
-impl<'a> From<&'a Draws> for Cow<'a, [f64]> {
-    fn from(draws: &'a Draws) -> Self {
-        Cow::Borrowed(draws)
+impl<'a> From<&'a Buffer> for Cow<'a, [f64]> {
+    fn from(buffer: &'a Buffer) -> Self {
+        Cow::Borrowed(buffer)
     }
 }
 
-impl From<Draws> for Sample<'_> {
-    fn from(draws: Draws) -> Self {
-        Self::new(draws)
+impl From<Buffer> for Sample<'_> {
+    fn from(buffer: Buffer) -> Self {
+        Self::new(buffer)
     }
 }
 
-impl<'a> From<&'a Draws> for Sample<'a> {
-    fn from(draws: &'a Draws) -> Self {
-        Self::new(draws)
+impl<'a> From<&'a Buffer> for Sample<'a> {
+    fn from(buffer: &'a Buffer) -> Self {
+        Self::new(buffer)
     }
 }
