@@ -50,6 +50,9 @@ enum Task {
         /// Time the jobs that have no peer, at 20 to 1e7 rows, with their peak memory
         #[arg(long, conflicts_with_all = ["peers", "seed", "size"])]
         wide: bool,
+        /// With --wide, the gain from one thread to two at each job's largest size
+        #[arg(long, requires = "wide")]
+        threads: bool,
         /// Only these workloads; with --wide, the jobs whose AREA/NAME holds one of these texts
         names: Vec<String>,
     },
@@ -75,7 +78,7 @@ fn run(task: Task) -> Result {
         Task::Bench { peers: Some(peers), seed, size, names, .. } => {
             bench::peers::compare(&peers, seed, size, &names)
         }
-        Task::Bench { peers: None, names, .. } => bench::wide::survey(&names),
+        Task::Bench { peers: None, names, threads, .. } => bench::wide::survey(&names, threads),
         Task::Job { name, rows } => bench::wide::print_job(&name, rows),
         Task::Sweep { names, seed } => xtask::sweep::run(&names, seed),
         Task::Package => package::run(),

@@ -33,8 +33,11 @@ pub fn output(command: &mut Command) -> Result<String> {
     Ok(String::from_utf8(finished.stdout)?)
 }
 
-/// Builds the `mle` command in release mode, and says where it is.
+/// Builds the `mle` command in release mode, and says where it is. `MLE_BINARY` names another to time.
 pub fn mle_binary() -> Result<PathBuf> {
+    if let Some(given) = std::env::var_os("MLE_BINARY") {
+        return Ok(given.into());
+    }
     let messages = output(&mut cargo(
         "build --quiet --release --workspace --bin mle --message-format json-render-diagnostics",
     ))?;

@@ -3,6 +3,7 @@
 use std::ffi::OsStr;
 use std::hint::black_box;
 use std::process::{Command, Stdio};
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
@@ -10,10 +11,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Result, shell};
 
-/// Quicker calls are timed in batches.
-const SHORTEST_SAMPLE: f64 = 0.01;
 /// Roughly the seconds spent on samples. A call that takes longer is not repeated.
-const BUDGET: f64 = 1.2;
+static BUDGET: OnceLock<f64> = OnceLock::new();
+
+/// Makes every later timing in this process brief, for a survey of hundreds.
+pub(super) fn hurry() {
+    BUDGET.get_or_init(|| 0.1);
+}
 
 /// What one call costs.
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -72,6 +76,13 @@ pub fn time_command(arguments: &[&dyn AsRef<OsStr>]) -> Result<Timed<String>> {
 }
 
 fn median_seconds<T, E>(mut call: impl FnMut() -> Result<T, E>) -> Result<(f64, T), E> {
+    let (budget, start) = (*BUDGET.get_or_init(|| 1.2), Instant::now());
+    let (answer, seconds) = (call()?, start.elapsed().as_secs_f64());
+    if seconds > budget {
+        return Ok((seconds, answer));
+    }
+    // That call paid for starting threads and filling caches.
+    drop(answer);
     let mut sample = |calls: u32| {
         let start = Instant::now();
         for _ in 0..calls {
@@ -79,20 +90,16 @@ fn median_seconds<T, E>(mut call: impl FnMut() -> Result<T, E>) -> Result<(f64, 
         }
         Ok(start.elapsed().as_secs_f64() / f64::from(calls))
     };
+    // Quick calls are timed in batches.
     let (mut calls, mut seconds) = (1, sample(1)?);
-    if seconds <= BUDGET {
-        // The first call paid for starting threads and filling caches.
+    while seconds * f64::from(calls) < budget / 120.0 {
+        calls *= 2;
         seconds = sample(calls)?;
-        while seconds * f64::from(calls) < SHORTEST_SAMPLE {
-            calls *= 2;
-            seconds = sample(calls)?;
-        }
-        let count = ((BUDGET / (seconds * f64::from(calls))) as usize).clamp(3, 21) | 1;
-        let mut samples = (0..count).map(|_| sample(calls)).collect::<Result<Vec<_>, E>>()?;
-        samples.sort_by(f64::total_cmp);
-        seconds = samples[count / 2];
     }
-    Ok((seconds, call()?))
+    let count = ((budget / (seconds * f64::from(calls))) as usize).clamp(3, 21) | 1;
+    let mut samples = (0..count).map(|_| sample(calls)).collect::<Result<Vec<_>, E>>()?;
+    samples.sort_by(f64::total_cmp);
+    Ok((samples[count / 2], call()?))
 }
 
 fn peak_bytes(process: &str) -> Option<u64> {

@@ -5,10 +5,8 @@ use mle_models::Ranking;
 use mle_optim::prelude::*;
 use mle_sim::{Sampler, Seed};
 
-use super::{Area, Cost, Data, Job, Scored, Workload, time, time_command};
+use super::{Area, Cost, Data, Job, MILLION, MOST, Scored, Workload, time};
 use crate::Result;
-
-const MOST: usize = 10_000_000;
 
 /// A job for each family, at typical parameters.
 macro_rules! jobs {
@@ -50,27 +48,45 @@ pub(super) const AREA: Area = Area {
         Job::new("censored-weibull", MOST, |rows| fit_censored(&Weibull::new(1.7, 3.0)?, rows)),
         Job::new("censored-normal", MOST, |rows| fit_censored(&Normal::new(3.0, 2.0)?, rows)),
         Job::new("censored-gamma", MOST, |rows| fit_censored(&Gamma::new(2.5, 1.5)?, rows)),
-        Job::new("censored-laplace", MOST, |rows| fit_censored(&Laplace::new(1.0, 2.0)?, rows)),
+        Job::new("censored-beta", MILLION, |rows| fit_censored(&Beta::new(2.0, 5.0)?, rows)),
+        Job::new("censored-student-t", MILLION, |rows| fit_censored(&StudentT::new(1.0, 2.0, 1.5)?, rows)).large(),
+        Job::new("censored-counts", MILLION, |rows| fit_censored(&NegativeBinomial::new(1e5, 2.5)?, rows)),
+        Job::new("intervals-gamma", MILLION, |rows| {
+            let lower = drawn(&Gamma::new(2.5, 1.5)?, rows, 1)?;
+            let upper: Vec<f64> = lower.iter().map(|x| x + 0.5).collect();
+            Ok(time(|| Gamma::fit(Sample::between(&lower, &upper)))?.cost)
+        }),
+        Job::new("late-entry-gamma", MILLION, |rows| {
+            let x = drawn(&Gamma::new(2.5, 1.5)?, rows, 1)?;
+            let entry: Vec<f64> = x.iter().map(|x| 0.2 * x).collect();
+            Ok(time(|| Gamma::fit(Sample::new(&x).entered_at(&entry)))?.cost)
+        }),
+        Job::new("categorical", MOST, |rows| {
+            let x = drawn(&Binomial::new(0.5, 4.0)?, rows, 1)?;
+            let fitter = Fitter::new(mle_core::Categorical::new(["a", "b", "c", "d", "e"])?);
+            Ok(time(|| fitter.fit(&x))?.cost)
+        }),
+        Job::new("plot-gamma", MILLION, |rows| {
+            let (fit, file) = (Gamma::fit(drawn(&Gamma::new(2.5, 1.5)?, rows, 1)?)?, tempfile::NamedTempFile::new()?);
+            Ok(time(|| mle_io::fit_figure(&fit, &["x".to_owned()], 0.95)?.save(file.path()))?.cost)
+        }),
+        Job::new("censored-laplace", MILLION, |rows| fit_censored(&Laplace::new(1.0, 2.0)?, rows)),
         Job::new("profile-gamma", MOST, |rows| profile(&Gamma::new(2.5, 1.5)?, rows)),
         Job::new("profile-gev", MOST, |rows| profile(&Gev::new(10.0, 2.0, 0.2)?, rows)),
-        Job::new("profile-laplace", MOST, |rows| profile(&Laplace::new(1.0, 2.0)?, rows)),
+        Job::new("profile-laplace", MILLION, |rows| profile(&Laplace::new(1.0, 2.0)?, rows)),
         Job::new("goodness-gamma", MOST, |rows| {
             let truth = Gamma::new(2.5, 1.5)?;
             let x = drawn(&truth, rows, 1)?;
             Ok(time(|| truth.goodness_of_fit(&x))?.cost)
         }),
-        Job::new("rank-student-t", MOST, |rows| {
-            let x = drawn(&StudentT::new(1.0, 2.0, 4.0)?, rows, 1)?;
-            Ok(time(|| Ranking::of_all(&x))?.cost)
-        }),
-        Job::new("rank-gamma", MOST, |rows| {
-            let x = drawn(&Gamma::new(2.5, 1.5)?, rows, 1)?;
-            Ok(time(|| Ranking::of_all(&x))?.cost)
-        }),
-        Job::new("custom-50-parameters", 1_000_000, |rows| custom_regression(50, rows.max(1000))),
-        Job::new("custom-100-parameters", 100_000, |rows| custom_regression(100, rows.max(1000))),
-        Job::new("command-fit-weibull", MOST, |rows| command(rows, &["--family", "weibull"])),
-        Job::new("command-rank", MOST, |rows| command(rows, &[])),
+        Job::new("rank-student-t", MOST, |rows| rank(&StudentT::new(1.0, 2.0, 4.0)?, rows)),
+        Job::new("rank-gamma", MOST, |rows| rank(&Gamma::new(2.5, 1.5)?, rows)),
+        Job::new("rank-normal", MILLION, |rows| rank(&Normal::new(1e4, 2.0)?, rows)),
+        Job::new("rank-counts", MOST, |rows| rank(&NegativeBinomial::new(6.0, 1.5)?, rows)),
+        Job::new("rank-thousands", MILLION, |rows| rank(&NegativeBinomial::new(3e3, 2.5)?, rows)),
+        Job::new("rank-distinct-whole", MILLION, |rows| rank(&NegativeBinomial::new(1e8, 2.5)?, rows)),
+        Job::new("custom-50-parameters", MILLION, |rows| custom_regression(50, rows)).large(),
+        Job::new("custom-100-parameters", 100_000, |rows| custom_regression(100, rows)).large(),
     ],
 };
 
@@ -136,14 +152,19 @@ fn fit_drawn(
     Ok(time(|| fitter.fit(sample(&x)))?.cost)
 }
 
-/// About a third of the rows are right-censored, each at a time of its own.
+/// Half of the rows are right-censored, each at a time of its own.
 fn fit_censored(truth: &Distribution, rows: usize) -> Result<Cost> {
     let (mut x, mut ends) = (drawn(truth, rows, 1)?, drawn(truth, rows, 2)?);
     for (x, end) in x.iter_mut().zip(&mut ends) {
-        let limit = *end + 1.0;
+        let limit = *end;
         (*x, *end) = (x.min(limit), f64::from(*x <= limit));
     }
     Ok(time(|| Fitter::new(truth.family()).fit(Sample::new(&x).right_censored(&ends)))?.cost)
+}
+
+fn rank(truth: &Distribution, rows: usize) -> Result<Cost> {
+    let x = drawn(truth, rows, 1)?;
+    Ok(time(|| Ranking::of_all(&x))?.cost)
 }
 
 fn profile(truth: &Distribution, rows: usize) -> Result<Cost> {
@@ -172,15 +193,4 @@ fn custom_regression(parameters: usize, rows: usize) -> Result<Cost> {
         ))
     };
     Ok(time(call)?.cost)
-}
-
-fn command(rows: usize, flags: &[&str]) -> Result<Cost> {
-    let file = tempfile::NamedTempFile::new()?;
-    let x = drawn(&Weibull::new(1.7, 3.0)?, rows, 1)?;
-    mle_io::CsvWriter::new(file.as_file(), &["x"])?.write(&[mle_io::table::Column::Numbers(&x)])?;
-    drop(x);
-    let path = file.path();
-    let mut arguments: Vec<&dyn AsRef<std::ffi::OsStr>> = vec![&"fit", &path];
-    arguments.extend(flags.iter().map(|flag| flag as &dyn AsRef<std::ffi::OsStr>));
-    Ok(time_command(&arguments)?.cost)
 }

@@ -22,21 +22,20 @@ pub(super) const AREA: Area = Area {
     ],
     jobs: &[
         Job::new("normal-2", 10_000_000, |rows| search(Normal, 2, &clusters(rows, 1, 2))),
-        Job::new("normal-5", 1_000_000, |rows| search(Normal, 5, &clusters(rows.max(100), 1, 5))),
+        Job::new("normal-5", 1_000_000, |rows| search(Normal, 5, &clusters(rows, 1, 5))).large(),
         Job::new("gamma-2", 1_000_000, |rows| search(Gamma, 2, &clusters(rows, 1, 2))),
         Job::new("weibull-2", 1_000_000, |rows| search(Weibull, 2, &clusters(rows, 1, 2))),
         Job::new("poisson-2", 10_000_000, |rows| {
             search(Poisson, 2, &clusters(rows, 1, 2).map(|x| (0.1 * x * x).round()))
         }),
-        Job::new("full-8-columns", 1_000_000, |rows| {
-            several_columns(rows.max(1000), 8, Covariance::Full)
-        }),
-        Job::new("tied-8-columns", 1_000_000, |rows| {
-            several_columns(rows.max(1000), 8, Covariance::Tied)
-        }),
+        Job::new("full-8-columns", 1_000_000, |rows| several_columns(rows, 8, Covariance::Full))
+            .large(),
+        Job::new("tied-8-columns", 1_000_000, |rows| several_columns(rows, 8, Covariance::Tied))
+            .large(),
         Job::new("diagonal-50-columns", 100_000, |rows| {
-            several_columns(rows.max(1000), 50, Covariance::Diagonal)
-        }),
+            several_columns(rows, 50, Covariance::Diagonal)
+        })
+        .large(),
         Job::new("select", 1_000_000, |rows| {
             let x = clusters(rows, 1, 3);
             Ok(time(|| MixtureFitter::new(Normal).select(&x))?.cost)
@@ -45,9 +44,10 @@ pub(super) const AREA: Area = Area {
             plain(normal(10)?, &clusters(rows, 10, 2))
         }),
         Job::new("multivariate-normal-50-profiles", 100_000, |rows| {
-            let (fitter, x) = (Fitter::new(normal(50)?), clusters(rows.max(100), 50, 2));
+            let (fitter, x) = (Fitter::new(normal(50)?), clusters(rows, 50, 2));
             Ok(time(|| fitter.fit(&x)?.with_intervals(IntervalKind::Profile, 0.95))?.cost)
-        }),
+        })
+        .large(),
         Job::new("multivariate-normal-10-log-densities", 10_000_000, |rows| {
             let x = clusters(rows, 10, 2);
             let fit = Fitter::new(normal(10)?).fit(&x)?;

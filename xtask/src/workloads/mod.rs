@@ -20,6 +20,7 @@
 //! };
 //! ```
 
+mod command;
 mod distributions;
 mod mixtures;
 mod naive_bayes;
@@ -32,8 +33,12 @@ pub use crate::bench::npy::Data;
 
 use crate::Result;
 
+const MILLION: usize = 1_000_000;
+const MOST: usize = 10 * MILLION;
+
 /// Every area. A new one is a `mod` line above and its `AREA` here.
 pub const AREAS: &[Area] = &[
+    command::AREA,
     distributions::AREA,
     mixtures::AREA,
     naive_bayes::AREA,
@@ -68,13 +73,19 @@ impl Workload {
 /// Something whose cost is followed across sizes.
 pub struct Job {
     pub(crate) name: &'static str,
+    pub(crate) least_rows: usize,
     pub(crate) most_rows: usize,
     pub(crate) run: fn(usize) -> Result<Cost>,
 }
 
 impl Job {
-    /// `run` is given 20, 1e3, 1e5 and 1e7 rows, as far as they are below `most_rows`, and then that.
+    /// `run` is given 20, 1e3 and 1e5 rows, as far as they are below `most_rows`, and then that.
     pub const fn new(name: &'static str, most_rows: usize, run: fn(usize) -> Result<Cost>) -> Self {
-        Self { name, most_rows, run }
+        Self { name, least_rows: 0, most_rows, run }
+    }
+
+    /// The same from 1e3 rows on, for a model that 20 rows cannot fit.
+    pub const fn large(self) -> Self {
+        Self { least_rows: 1000, ..self }
     }
 }

@@ -8,11 +8,8 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use rand_distr::{Gumbel, Poisson, StandardNormal};
 
-use super::{Area, Cost, Data, Job, Scored, Workload, time, time_command};
+use super::{Area, Cost, Data, Job, MILLION, MOST, Scored, Workload, time, time_command};
 use crate::Result;
-
-/// The rows of a job whose cost is compared with the peers' workloads.
-const MILLION: usize = 1_000_000;
 
 pub(super) const AREA: Area = Area {
     name: "regression",
@@ -26,7 +23,7 @@ pub(super) const AREA: Area = Area {
         Workload::new("csv-logistic", csv_logistic),
     ],
     jobs: &[
-        Job::new("least-squares", 10 * MILLION, |rows| PLAIN.fit(rows, LeastSquares::new())),
+        Job::new("least-squares", MOST, |rows| PLAIN.fit(rows, LeastSquares::new())),
         Job::new("least-squares-collinear", MILLION, |rows| {
             COLLINEAR.fit(rows, LeastSquares::new())
         }),
@@ -39,14 +36,15 @@ pub(super) const AREA: Area = Area {
         Job::new("least-squares-300-levels", MILLION / 5, |rows| {
             LEVELS.fit(rows, LeastSquares::new())
         }),
-        Job::new("logistic", 10 * MILLION, |rows| PLAIN.fit(rows, Logistic::new())),
+        Job::new("logistic", MOST, |rows| PLAIN.fit(rows, Logistic::new())),
         Job::new("logistic-sorted", MILLION, |rows| {
             Design { sorted: true, ..PLAIN }.fit(rows, Logistic::new())
         }),
-        Job::new("logistic-1%", MILLION, |rows| RARE.fit(rows.max(1000), Logistic::new())),
+        Job::new("logistic-1%", MILLION, |rows| RARE.fit(rows, Logistic::new())).large(),
         Job::new("logistic-1%-sorted", MILLION, |rows| {
-            Design { sorted: true, ..RARE }.fit(rows.max(1000), Logistic::new())
-        }),
+            Design { sorted: true, ..RARE }.fit(rows, Logistic::new())
+        })
+        .large(),
         Job::new("logistic-collinear", MILLION, |rows| COLLINEAR.fit(rows, Logistic::new())),
         Job::new("logistic-300-levels", MILLION / 5, |rows| LEVELS.fit(rows, Logistic::new())),
         Job::new("logistic-hc3", MILLION, |rows| {
@@ -59,7 +57,7 @@ pub(super) const AREA: Area = Area {
         Job::new("probit", MILLION, |rows| PLAIN.fit(rows, Logistic::new().link(Link::Probit))),
         Job::new("cloglog", MILLION, |rows| PLAIN.fit(rows, Logistic::new().link(Link::Cloglog))),
         Job::new("poisson", MILLION, |rows| PLAIN.fit(rows, PoissonRegression::new())),
-        Job::new("multinomial", MILLION, |rows| PLAIN.fit(rows.max(100), Multinomial::new())),
+        Job::new("multinomial", MILLION, |rows| PLAIN.fit(rows, Multinomial::new())).large(),
         Job::new("firth", MILLION, |rows| PLAIN.fit(rows, Logistic::new().firth())),
         Job::new("firth-separated", MILLION, |rows| SEPARATED.fit(rows, Logistic::new().firth())),
         Job::new("firth-multinomial", MILLION, |rows| PLAIN.fit(rows, Multinomial::new().firth())),
@@ -80,8 +78,6 @@ pub(super) const AREA: Area = Area {
         Job::new("profile-intervals", MILLION / 10, |rows| {
             PLAIN.after(rows, |fit| fit.with_intervals(IntervalKind::Profile, 0.95))
         }),
-        Job::new("command-regress", MILLION, |rows| command(rows, false)),
-        Job::new("command-predict", MILLION, |rows| command(rows, true)),
     ],
 };
 
@@ -187,23 +183,4 @@ impl Design {
         let fit = Logistic::new().fit(x, y)?;
         Ok(time(|| work(&fit))?.cost)
     }
-}
-
-fn command(rows: usize, predicts: bool) -> Result<Cost> {
-    let (x, y) = PLAIN.data(rows, Logistic::new().family())?;
-    let folder = tempfile::tempdir()?;
-    let (table, model) = (folder.path().join("data.csv"), folder.path().join("model.json"));
-    let header: Vec<String> =
-        ["y".to_owned()].into_iter().chain((1..=x.ncols()).map(|j| format!("x{j}"))).collect();
-    let rounded = x.map(|x| (x * 1e6).round() / 1e6);
-    let columns: Vec<_> = [&y[..]]
-        .into_iter()
-        .chain(rounded.as_slice().chunks(rows))
-        .map(mle_io::table::Column::Numbers)
-        .collect();
-    mle_io::CsvWriter::new(std::fs::File::create(&table)?, &header)?.write(&columns)?;
-    drop((x, rounded));
-    let regress =
-        time_command(&[&"regress", &table, &"y ~ .", &"--family", &"binomial", &"--save", &model])?;
-    Ok(if predicts { time_command(&[&"predict", &model, &table])?.cost } else { regress.cost })
 }

@@ -6,10 +6,8 @@ use mle_models::regression::Predictors;
 use mle_optim::prelude::*;
 use mle_sim::{Bootstrap, Folds, Sampler, Seed};
 
-use super::{Area, Cost, Data, Job, Scored, Workload, time, time_command};
+use super::{Area, Cost, Data, Job, MOST, Scored, Workload, time};
 use crate::Result;
-
-const MOST: usize = 10_000_000;
 
 pub(super) const AREA: Area = Area {
     name: "sampling",
@@ -56,7 +54,6 @@ pub(super) const AREA: Area = Area {
             let kernel = KernelDensity::fit(gammas(1000)?)?;
             Ok(time(|| Ok(Sampler::from(&kernel).draw(rows, Seed(1))))?.cost)
         }),
-        Job::new("command", MOST, command),
         Job::new("bootstrap-1001-gamma-200", 200, |rows| {
             bootstrap(rows, Bootstrap::parametric(1001, Seed(1)))
         }),
@@ -104,18 +101,4 @@ fn gammas(rows: usize) -> Result<Vec<f64>> {
 fn bootstrap(rows: usize, bootstrap: Bootstrap) -> Result<Cost> {
     let fit = Gamma::fit(gammas(rows)?)?;
     Ok(time(|| bootstrap.run(&fit))?.cost)
-}
-
-fn command(rows: usize) -> Result<Cost> {
-    use mle_io::density::{Form, SavedDensity};
-
-    let (fit, folder) = (Gamma::fit(gammas(100)?)?, tempfile::tempdir()?);
-    let saved = SavedDensity {
-        form: Form::of(&fit)?,
-        columns: vec!["x".into()],
-        summary: fit.summary().clone(),
-    };
-    let path = folder.path().join("gamma.json");
-    mle_io::model_file::SavedModel::Density(Box::new(saved)).save(&path)?;
-    Ok(time_command(&[&"sample", &path, &"--seed=1", &"--count", &rows.to_string()])?.cost)
 }
