@@ -174,7 +174,7 @@ impl Empirical {
         };
         let failures = tally(|row| (row.lower == row.upper).then_some(row.lower));
         let mut censored = tally(|row| (row.lower < row.upper).then_some(row.lower));
-        let mut entries = tally(|row| Some(row.entry));
+        let mut entries = tally(|row| row.entry.is_finite().then_some(row.entry));
 
         // Counting from the end keeps the small risk sets there free of rounding.
         let (mut staying, mut still_to_enter) = (0.0, 0.0);

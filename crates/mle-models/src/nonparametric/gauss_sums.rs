@@ -58,6 +58,8 @@ struct Cell {
     points: Range<usize>,
     centre: f64,
     moments: Option<Box<Series>>,
+    /// The series about the centre of the sum over all cells, and the least sum that it gives well.
+    expansion: Option<Box<(Series, f64)>>,
 }
 
 impl Cells {
@@ -70,7 +72,7 @@ impl Cells {
             let ahead = &values[start..values.len().min(start + most)];
             let end = start + gallop(ahead.len(), |at| ahead[at] - first <= bandwidth);
             let centre = first.midpoint(values[end - 1]);
-            cells.push(Cell { points: start..end, centre, moments: None });
+            cells.push(Cell { points: start..end, centre, moments: None, expansion: None });
             start = end;
         }
         let size = (CHUNK_POINTS * cells.len()).div_ceil(values.len());
@@ -80,6 +82,17 @@ impl Cells {
             }
         });
         Self { bandwidth, cells }
+    }
+
+    /// Forms the series of each crowded cell, for [`ln_sum`](Self::ln_sum) to read.
+    pub(super) fn expanded(mut self, points: &Points) -> Self {
+        for index in 0..self.cells.len() {
+            let Cell { points: own, centre, .. } = &self.cells[index];
+            let near = || self.near(*centre, index);
+            let expand = || Box::new(self.series::<ORDER, { 2 * ORDER }>(points, near(), *centre));
+            self.cells[index].expansion = (own.len() >= BLOCK_POINTS).then(expand);
+        }
+        self
     }
 
     /// With fᵢ = Σⱼ≠ᵢ wⱼ exp(−zᵢⱼ²/2), the sums Σ sᵢ ln fᵢ and Σ sᵢ d ln fᵢ / d ln h over the
@@ -109,15 +122,26 @@ impl Cells {
         let (series, floor) = self.series::<ORDER, { 2 * ORDER }>(points, near, *centre);
         for start in own.clone().step_by(BLOCK_POINTS) {
             let block = start..own.end.min(start + BLOCK_POINTS);
-            let mut terms = [[0.0; BLOCK_POINTS]; 2];
-            let ([ln_sums, slopes], scale) = (&mut terms, 1.0 / self.bandwidth);
-            let rows = points.values[block.clone()].iter().zip(&points.weights[block.clone()]);
+            let (mut terms, scale) = ([[0.0; BLOCK_POINTS]; 2], 1.0 / self.bandwidth);
+            let [places, weights] = &mut terms;
+            places[..block.len()].copy_from_slice(&points.values[block.clone()]);
+            weights[..block.len()].copy_from_slice(&points.weights[block.clone()]);
+            // Whole vectors are computed, and each result takes the place of an argument.
+            let padded = block.len().next_multiple_of(2 * WIDTH);
             vectorize!(|lanes| {
-                for ((x, weight), (ln_sum, slope)) in rows.zip(ln_sums.iter_mut().zip(slopes)) {
+                let (mut all, mut bend) = ([0.0; BLOCK_POINTS], [0.0; BLOCK_POINTS]);
+                places[..padded].iter_mut().for_each(|x| *x = (*x - centre) * scale);
+                for (m, &term) in series.iter().enumerate().rev() {
+                    horner(lanes, &mut all, &places[..padded], term);
+                    if m >= 2 {
+                        horner(lanes, &mut bend, &places[..padded], term * (m * (m - 1)) as f64);
+                    }
+                }
+                for at in 0..padded {
                     // z² exp(−z²/2) is the kernel plus its second derivative.
-                    let (all, bend) = value_and_bend(lanes, &series, (x - centre) * scale);
-                    let others = if all - weight > floor { all - weight } else { f64::NAN };
-                    (*ln_sum, *slope) = (lanes.ln(others), (all + bend) / others);
+                    let others = all[at] - weights[at];
+                    let others = if others > floor { others } else { f64::NAN };
+                    (places[at], weights[at]) = (lanes.ln(others), (all[at] + bend[at]) / others);
                 }
             });
             for at in block.filter(|&at| scored[at] > 0.0) {
@@ -130,7 +154,17 @@ impl Cells {
 
     /// ln Σ w exp(−z²/2) at a finite `x`.
     pub(super) fn ln_sum(&self, points: &Points, x: f64) -> f64 {
-        let near = self.near(x, self.cells.partition_point(|cell| cell.centre < x));
+        let index = self.cells.partition_point(|cell| cell.centre < x);
+        for cell in &self.cells[index.saturating_sub(1)..self.cells.len().min(index + 1)] {
+            let t = (x - cell.centre) / self.bandwidth;
+            if let Some((series, floor)) = cell.expansion.as_deref().filter(|_| t.abs() <= 0.5) {
+                let sum = series.iter().rev().fold(0.0, |sum, term| sum * t + term);
+                if sum > *floor {
+                    return sum.ln();
+                }
+            }
+        }
+        let near = self.near(x, index);
         if point_count(near) >= KERNELS_PER_SERIES {
             let ([sum], floor) = self.series::<1, ORDER>(points, near, x);
             if sum > floor {
@@ -207,6 +241,8 @@ impl Cells {
         let reach = nearest.max((least * least + REACH * REACH).sqrt() * self.bandwidth);
         let start = gap.start - gallop(before.len(), |at| x - before[gap.start - 1 - at] <= reach);
         let end = gap.end + gallop(after.len(), |at| after[at] - x <= reach);
+        // Further points do no harm, and whole blocks of them are quicker than a remainder.
+        let end = points.values.len().min(start + (end - start).next_multiple_of(4 * WIDTH));
         let left_out = if gap.is_empty() { f64::NAN } else { x };
         let [sum, squares] = vectorize!(|lanes| sums(
             [&points.values[start..end], &points.weights[start..end]],
@@ -264,15 +300,14 @@ fn hermite<const N: usize>(lanes: Lanes, t: f64) -> [f64; N] {
     terms
 }
 
-/// A polynomial and its second derivative.
+/// One step of Horner's rule at each place.
 #[inline(always)]
-fn value_and_bend(lanes: Lanes, series: &Series, t: f64) -> (f64, f64) {
-    let (mut value, mut bend) = (0.0, 0.0);
-    for m in (2..ORDER).rev() {
-        value = lanes.mul_add(value, t, series[m]);
-        bend = lanes.mul_add(bend, t, series[m] * (m * (m - 1)) as f64);
+fn horner(lanes: Lanes, sums: &mut [f64], places: &[f64], term: f64) {
+    for (sums, places) in
+        sums.as_chunks_mut::<WIDTH>().0.iter_mut().zip(places.as_chunks::<WIDTH>().0)
+    {
+        *sums = std::array::from_fn(|lane| lanes.mul_add(sums[lane], places[lane], term));
     }
-    (lanes.mul_add(lanes.mul_add(value, t, series[1]), t, series[0]), bend)
 }
 
 /// How many of `0..length` pass a test that only a prefix passes, in time that grows with the

@@ -15,7 +15,7 @@ pub(super) const BANDWIDTHS: Domain = Domain::Open(1e-300, 1e301);
 /// A mixture of normal kernels, one on each value, whose standard deviation is the bandwidth.
 ///
 /// It follows any change of units or offset. Fitting takes about linear time, and after that a
-/// density takes about a microsecond, however many values there are.
+/// density takes a microsecond or less, however many values there are.
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(try_from = "Saved", into = "Saved"))]
@@ -53,7 +53,8 @@ impl KernelDensity {
             Parameter::new("bandwidth", domain).check(bandwidth)?;
         }
         let running = running_sums(points.weights.iter().copied());
-        Ok(Self { cells: Cells::new(&points, bandwidth), points, running, leave_one_out })
+        let cells = Cells::new(&points, bandwidth).expanded(&points);
+        Ok(Self { cells, points, running, leave_one_out })
     }
 
     /// The number of rows, or the sum of their frequencies.
