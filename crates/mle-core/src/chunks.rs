@@ -64,7 +64,13 @@ pub fn fill<T: Send>(out: &mut [T], size: usize, fill: impl Fn(usize, &mut [T]) 
 
 /// Sorts numbers into rising order.
 pub fn sort(values: &mut [f64]) {
-    sort_by(values, f64::total_cmp);
+    // Integers compare faster. Flipping a negative number's other bits gives one in the same order.
+    let flip = |x: &mut f64| {
+        *x = f64::from_bits(x.to_bits() ^ (x.to_bits().cast_signed() >> 63).cast_unsigned() >> 1)
+    };
+    values.iter_mut().for_each(flip);
+    sort_by(values, |a, b| a.to_bits().cast_signed().cmp(&b.to_bits().cast_signed()));
+    values.iter_mut().for_each(flip);
 }
 
 /// Sorts by a total order. Splitting at the median gives the standard library's sort to every thread.

@@ -11,8 +11,8 @@ use crate::moments::CHUNK_ROWS;
 use crate::special::{first_whole, invert_rising};
 use crate::text::{self, Number};
 use crate::{
-    AnyFamily, Domain, Error, Evaluation, Likelihood, Objective, Order, Recorded, Result, Sample,
-    Support, Truncated, chunks,
+    AnyFamily, Domain, Error, Evaluation, Likelihood, Objective, Order, Recorded, Result, Rounded,
+    Sample, Support, Truncated, chunks,
 };
 
 /// One distribution. Its parameters were checked when it was made, so its functions cannot fail;
@@ -303,13 +303,15 @@ impl AnyFamily {
         if let Some(quantile) = self.quantile(parameters, p) {
             return quantile;
         }
-        let (curve, sign, target) = if p <= 0.5 {
-            (Curve::Cdf, 1.0, p.ln())
-        } else {
-            (Curve::Survival, -1.0, -(-p).ln_1p())
-        };
-        let rising = |x: f64| sign * self.tail(curve, parameters, x);
-        let (mean, variance) = self.moments(parameters);
+        let own = if p <= 0.5 { (Curve::Cdf, p.ln()) } else { (Curve::Survival, (-p).ln_1p()) };
+        let untruncated =
+            self.downcast::<Truncated>().and_then(|own| own.inner_tail(parameters, p));
+        let (family, (curve, ln_tail)) = untruncated.unwrap_or((self, own));
+        let sign = if curve == Curve::Cdf { 1.0 } else { -1.0 };
+        let (rising, target) = (|x: f64| sign * family.tail(curve, parameters, x), sign * ln_tail);
+        // A rounded family's own moments are long sums.
+        let unrounded = family.downcast::<Rounded>().map_or(family, Rounded::inner);
+        let (mean, variance) = unrounded.moments(parameters);
         let guesses = [
             mean + variance.sqrt() * crate::special::normal_quantile(p),
             mean,

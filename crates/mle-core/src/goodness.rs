@@ -3,11 +3,16 @@
 //! These are the plain statistics. Their textbook p-values assume that no parameter was estimated,
 //! so none is given: the parametric bootstrap in `mle-sim` finds valid ones.
 
+use std::ops::Range;
+
 use crate::family::erased::Curve;
-use crate::{Distribution, Error, Likelihood, Result, Sample};
+use crate::vector::sums;
+use crate::{Distribution, Error, Likelihood, Result, Sample, chunks, vectorize};
 
 /// A cell of the χ² statistic expects at least this many rows.
 const LEAST_EXPECTED: f64 = 5.0;
+/// Neighbouring values whose tails are found together.
+const RUN: usize = 512;
 
 /// Goodness-of-fit statistics. Larger is worse.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -64,25 +69,76 @@ impl Distribution {
         let (values, weights) = sample.sorted();
         // Each value's smaller tail is computed, and gives the other.
         let median = self.quantile(0.5);
-        let (low, high) = values.split_at(values.partition_point(|&value| value < median));
-        let tails =
-            self.tails(Curve::Cdf, low).into_iter().chain(self.tails(Curve::Survival, high));
-        let (mut ks, mut cramer_von_mises, mut anderson_darling, mut below) =
-            (0.0_f64, 0.0, 0.0, 0.0);
-        for (row, tail) in tails.enumerate() {
-            let (weight, small) =
-                (weights.as_ref().map_or(1.0, |weights| weights[row]), tail.exp());
-            let other = (-small).ln_1p();
-            let (cdf, ln_cdf, ln_survival) =
-                if row < low.len() { (small, tail, other) } else { (1.0 - small, other, tail) };
-            let (middle, step) = ((below + 0.5 * weight) / n, weight / n);
-            ks = ks.max((cdf - middle).abs() + 0.5 * step);
-            cramer_von_mises += weight * ((cdf - middle).powi(2) + step * step / 12.0);
-            anderson_darling -=
-                weight * (1.0 + 2.0 * (middle * ln_cdf + (1.0 - middle) * ln_survival));
-            below += weight;
-        }
+        let split = values.partition_point(|&value| value < median);
+        let mut below = 0.0;
+        let middles: Option<Vec<f64>> = weights.as_ref().map(|weights| {
+            let middle = |weight: &f64| {
+                below += weight;
+                below - 0.5 * weight
+            };
+            weights.iter().map(middle).collect()
+        });
+        let run = |curve: Curve, rows: Range<usize>| {
+            let tails = self.sorted_tails(curve, &values[rows.clone()]);
+            let weights =
+                weights.as_ref().map_or(&[1.0; RUN][..rows.len()], |all| &all[rows.clone()]);
+            // The share of the sample in the same tail, up to the middle of the row's own step.
+            let share = |row: usize| {
+                let below = middles.as_ref().map_or(row as f64 + 0.5, |middles| middles[row]);
+                if curve == Curve::Cdf { below / n } else { (n - below) / n }
+            };
+            let (shares, mut masses): (Vec<f64>, _) = (rows.map(share).collect(), tails.clone());
+            let [squares, logs] = vectorize!(|lanes| {
+                masses.iter_mut().for_each(|tail| *tail = lanes.exp(*tail));
+                sums(
+                    [&tails, &masses, &shares, weights],
+                    #[inline(always)]
+                    |[tail, mass, share, weight]| {
+                        let (miss, step) = (mass - share, weight / n);
+                        let logs = share * tail + (1.0 - share) * lanes.ln_1p(-mass);
+                        [weight * (miss * miss + step * step / 12.0), weight * (1.0 + 2.0 * logs)]
+                    },
+                )
+            });
+            let gap = |row: usize| (masses[row] - shares[row]).abs() + 0.5 * weights[row] / n;
+            [(0..tails.len()).map(gap).fold(0.0, f64::max), squares, -logs]
+        };
+        let merge = |a: [f64; 3], b: [f64; 3]| [a[0].max(b[0]), a[1] + b[1], a[2] + b[2]];
+        let side = |curve, all: Range<usize>| {
+            let chunk = |rows: Range<usize>| {
+                let (first, end) = (all.start + rows.start, all.start + rows.end);
+                let runs = (first..end).step_by(RUN).map(|row| run(curve, row..end.min(row + RUN)));
+                runs.fold([0.0; 3], merge)
+            };
+            chunks::reduce(all.len(), 8 * RUN, chunk, merge)
+        };
+        let [ks, cramer_von_mises, anderson_darling] =
+            merge(side(Curve::Cdf, 0..split), side(Curve::Survival, split..values.len()));
         Goodness::Density { ks, cramer_von_mises, anderson_darling }
+    }
+
+    /// A tail at rising values. Where they lie so close that Newton's polynomial through a few points
+    /// has every digit, as its last terms show, that stands in for the family's formula.
+    fn sorted_tails(&self, curve: Curve, values: &[f64]) -> Vec<f64> {
+        /// About Chebyshev's points. Over this span, products of distances to them stay near 1.
+        const PLACES: [f64; 9] = [0.0, 4.0, 2.0, 0.59, 3.41, 1.23, 2.77, 0.15, 3.85];
+        if values.len() < RUN || !self.family().is_smooth() {
+            return self.tails(curve, values);
+        }
+        let (least, unit) = (values[0], (values[RUN - 1] - values[0]) / 4.0);
+        let nodes = PLACES.map(|place| least + place * unit);
+        let place = |x: f64| (x - least) * (1.0 / unit);
+        let (places, mut terms) = (nodes.map(place), self.tails(curve, &nodes));
+        for order in 1..nodes.len() {
+            for j in (order..nodes.len()).rev() {
+                terms[j] = (terms[j] - terms[j - 1]) / (places[j] - places[j - order]);
+            }
+        }
+        if !(terms[7].abs() + terms[8].abs() < 2e-15 * terms[0].abs()) {
+            return self.tails(curve, values);
+        }
+        let at = |u: f64| (0..8).rev().fold(terms[8], |sum, j| sum * (u - places[j]) + terms[j]);
+        values.iter().map(|&x| at(place(x))).collect()
     }
 
     fn chi_squared(&self, sample: &Sample, n: f64) -> Goodness {

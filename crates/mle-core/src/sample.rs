@@ -194,15 +194,22 @@ impl<'a> Sample<'a> {
         (values, Some(weights))
     }
 
-    /// A copy with its values in rising order, where rows have no limits of their own. Sorting that
-    /// copy again, as each goodness of fit does, costs nothing.
+    /// A copy with its rows in rising order of value, which a fit or a goodness of fit need not sort
+    /// again. Where most exact values repeat, each is kept once, with its frequency.
     pub fn in_order(&self) -> Sample<'static> {
         let Some((lower, upper)) =
             self.common_window().filter(|_| self.censoring.is_none() && self.columns.len() == 1)
         else {
-            return self.view().into_owned();
+            let mut rows: Vec<(f64, usize)> = self.values().iter().copied().zip(0..).collect();
+            crate::chunks::sort_by(&mut rows, |a, b| a.0.total_cmp(&b.0));
+            return self.select(&rows.into_iter().map(|(_, row)| row).collect::<Vec<_>>());
         };
-        let (values, weights) = self.sorted();
+        let (mut values, mut weights) = self.sorted();
+        let runs = || values.chunk_by(|a, b| a == b).map(<[f64]>::len);
+        if weights.is_none() && runs().nth(values.len() / 2).is_none() {
+            weights = Some(runs().map(|run| run as f64).collect());
+            values.dedup();
+        }
         let truncation = self.is_truncated().then(|| [vec![lower].into(), vec![upper].into()]);
         Sample { weights: weights.map(Cow::Owned), truncation, ..Sample::new(values) }
     }

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use mle_core::text::printable;
-use mle_core::{AnyFamily, Error, ErrorKind, Result, Rounded, Sample, chunks};
+use mle_core::{AnyFamily, Error, ErrorKind, Result, Rounded, Sample};
 use mle_optim::{Fit, Fitted, Fitter, aligned};
 
 /// Past this, every number is whole or nearly, and its being so says nothing.
@@ -73,9 +73,7 @@ impl<'data> Ranking<'data> {
         }
         let sample = sample.into();
         let (mut fits, mut passed_over) = (Vec::new(), Vec::new());
-        for (fitter, outcome) in
-            candidates.iter().zip(chunks::map(candidates, |fitter| fitter.fit(sample.clone())))
-        {
+        for (fitter, outcome) in candidates.iter().zip(Fitter::fit_each(candidates, &sample)) {
             match outcome {
                 Ok(fit) => fits.push(fit),
                 Err(error) => passed_over.push((fitter.family().name().into_owned(), error)),

@@ -136,7 +136,10 @@ impl Fitted for Fit<'_> {
         {
             return own;
         }
-        let objective = WithScores { likelihood: self.fitter.likelihood(&self.sample)?, fit: self };
+        // Each end of a profile interval takes three or four refits.
+        let evaluations = 16 * self.summary.free_parameters;
+        let likelihood = self.fitter.likelihood(&self.sample)?.expecting(evaluations);
+        let objective = WithScores { likelihood, fit: self };
         Surface::around(&self.summary, Box::new(objective), self.distribution.family().parameters())
     }
 

@@ -242,6 +242,24 @@ impl<'a> Term<'a> {
         self.count
     }
 
+    pub(crate) fn factor(&self) -> f64 {
+        self.factor
+    }
+
+    /// The same program and factor, on other rows of one column.
+    pub(crate) fn on(&self, values: Vec<f64>, weights: Option<Vec<f64>>) -> Term<'static> {
+        Term::new(self.program.clone(), vec![values.into()], weights.map(Cow::Owned), self.factor)
+    }
+
+    /// About how many tenths of a nanosecond every Hessian takes for each row.
+    pub(crate) fn cost(&self) -> usize {
+        let passes = self.program.summed(Order::Hessian).into_iter().flat_map(|plan| &plan.passes);
+        passes
+            .filter(|pass| pass.uses_parameters && pass.guard.is_none())
+            .map(|pass| pass.cost)
+            .sum()
+    }
+
     /// Adds the term and its derivatives to `total`.
     pub(crate) fn add_to(&self, total: &mut Evaluation, values: &[f64], order: Order) {
         let Some(plan) = self.program.summed(order) else {
@@ -302,16 +320,7 @@ impl<'a> Term<'a> {
     /// How many rows a subsample takes: all of them, unless fewer would make a climb much cheaper.
     fn subsample_rows(&self) -> usize {
         let wanted = (self.rows / 32).clamp(2048, 65_536).max(100 * self.program.parameters);
-        let always_reads_rows = |plan: &Plan| {
-            plan.passes.iter().any(|pass| pass.uses_parameters && pass.guard.is_none())
-        };
-        if self.rows >= 4 * wanted
-            && self.program.summed(Order::Hessian).is_some_and(always_reads_rows)
-        {
-            wanted
-        } else {
-            self.rows
-        }
+        if self.rows >= 4 * wanted && self.cost() > 0 { wanted } else { self.rows }
     }
 
     pub(crate) fn gains_by_a_subsample(&self) -> bool {

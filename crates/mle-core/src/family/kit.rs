@@ -49,7 +49,7 @@ macro_rules! family {
     };
 }
 
-/// The three methods of [`Family`] that describe one declared by `family!`.
+/// The methods of [`Family`] that describe one declared by `family!`.
 macro_rules! described {
     ($support:expr) => {
         fn name(&self) -> std::borrow::Cow<'static, str> {
@@ -62,6 +62,10 @@ macro_rules! described {
 
         fn support(&self) -> $crate::Support {
             $support
+        }
+
+        fn is_smooth(&self) -> bool {
+            true
         }
     };
 }

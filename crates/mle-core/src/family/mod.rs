@@ -160,6 +160,13 @@ pub trait Family: Any + Send + Sync {
         false
     }
 
+    /// Whether its formulas are smooth functions of a value, whole or not, but for corners and the
+    /// edges of the support. Sums over many rows are then found from a few points, which would
+    /// miss a narrow spike.
+    fn is_smooth(&self) -> bool {
+        false
+    }
+
     /// Why there is no maximum, if the point where a climb failed shows the reason: a limit that is
     /// another family, or an edge where the likelihood is unbounded.
     fn explain(&self, _parameters: &[f64], _sample: &Sketch) -> Option<Error> {

@@ -121,6 +121,10 @@ impl Family for Rounded {
         self.0.check_parameters(parameters)
     }
 
+    fn is_smooth(&self) -> bool {
+        self.0.is_smooth()
+    }
+
     fn has_corners(&self, parameter: usize) -> bool {
         self.0.has_corners(parameter)
     }

@@ -56,6 +56,25 @@ impl Truncated {
     pub(crate) fn ln_window<R: Real>(&self, parameters: &[R]) -> R {
         self.family.mass(parameters, self.before().into(), self.upper.into())
     }
+
+    /// The smaller tail of the inner family at the quantile `p`, with its logarithm. That is far
+    /// cheaper to search than a share of the window, unless so little of it lies within the window
+    /// that digits would be lost.
+    pub(crate) fn inner_tail(
+        &self,
+        parameters: &[f64],
+        p: f64,
+    ) -> Option<(&AnyFamily, (Curve, f64))> {
+        let window = self.ln_window(parameters);
+        let (below, above) = (window + p.ln(), window + (-p).ln_1p());
+        let tail = |curve, limit, inside| {
+            (curve, self.family.tail(curve, parameters, limit).ln_add_exp(inside))
+        };
+        let (cdf, survival) =
+            (tail(Curve::Cdf, self.before(), below), tail(Curve::Survival, self.upper, above));
+        let smaller = if cdf.1 < survival.1 { cdf } else { survival };
+        (below.min(above) - smaller.1 > 1e-3_f64.ln()).then_some((&self.family, smaller))
+    }
 }
 
 impl Family for Truncated {
@@ -102,6 +121,10 @@ impl Family for Truncated {
             self.lower, self.upper
         ))
         .with_remedy("widen the limits"))
+    }
+
+    fn is_smooth(&self) -> bool {
+        self.family.is_smooth()
     }
 
     fn has_corners(&self, parameter: usize) -> bool {

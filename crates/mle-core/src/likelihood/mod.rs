@@ -2,6 +2,7 @@
 //!
 //! Weights, censoring and truncation are composed here once, for every family.
 
+mod condensed;
 pub(crate) mod parts;
 mod sketch;
 
@@ -16,8 +17,10 @@ use crate::engine::Term;
 use crate::family::erased::Curve;
 use crate::family::kit::no_spread;
 use crate::{
-    AnyFamily, Error, Evaluation, Objective, Order, Program, Result, Sample, Support, chunks,
+    AnyFamily, Error, Evaluation, Mixture, Objective, Order, Program, Result, Sample, Support,
+    chunks,
 };
+use condensed::Panel;
 use parts::{Purpose, split};
 
 /// The summed log-density of a sample, with exact derivatives: an [`Objective`] to maximise.
@@ -25,6 +28,8 @@ pub struct Likelihood<'a> {
     family: AnyFamily,
     /// The curve of each term that holds observations. Windows and penalties have none.
     terms: Vec<(Option<Curve>, Term<'a>)>,
+    /// The panels of each term that has been condensed, by position.
+    panels: Vec<Option<Panel>>,
     /// What stands for the observations' terms, if the family has formulas.
     summed: Option<Box<dyn Objective + Send>>,
     count: f64,
@@ -55,6 +60,7 @@ impl<'a> Likelihood<'a> {
         };
         Ok(Self {
             terms: parts.into_iter().map(term).collect(),
+            panels: Vec::new(),
             family,
             summed,
             count,
@@ -68,6 +74,17 @@ impl<'a> Likelihood<'a> {
         self
     }
 
+    /// Prepares for about so many evaluations. Where it pays, a few hundred points then stand for a
+    /// large sample, with no loss of digits: see [`Family::is_smooth`](crate::Family::is_smooth).
+    pub fn expecting(mut self, evaluations: usize) -> Self {
+        let family = self.family.downcast::<Mixture>().map_or(&self.family, Mixture::inner);
+        if family.is_smooth() && self.summed.is_none() {
+            let terms = self.terms.iter_mut();
+            self.panels = terms.map(|(_, term)| Panel::condense(term, evaluations)).collect();
+        }
+        self
+    }
+
     /// The number of rows, or the sum of their frequencies.
     pub fn count(&self) -> f64 {
         self.count
@@ -78,14 +95,16 @@ impl<'a> Likelihood<'a> {
     /// # Errors
     /// `InvalidArgument` if the Hessian takes more than five million operations for each row.
     pub fn prepare(&self) -> Result<()> {
-        self.compiled().try_for_each(|term| term.program.prepare())
+        self.compiled().try_for_each(|(term, _)| term.program.prepare())
     }
 
-    /// The terms that the engine evaluates.
-    fn compiled(&self) -> impl Iterator<Item = &Term<'a>> {
-        let is_compiled =
-            |(curve, _): &&(Option<Curve>, _)| self.summed.is_none() || curve.is_none();
-        self.terms.iter().filter(is_compiled).map(|(_, term)| term)
+    /// The terms that the engine evaluates, with their panels.
+    fn compiled(&self) -> impl Iterator<Item = (&Term<'a>, Option<&Panel>)> {
+        let panels = self.panels.iter().map(Option::as_ref).chain(std::iter::repeat(None));
+        let terms = self.terms.iter().zip(panels);
+        terms
+            .filter(|((curve, _), _)| self.summed.is_none() || curve.is_none())
+            .map(|((_, term), panel)| (term, panel))
     }
 
     /// A quick look at the data, from which the family picks its starts.
@@ -114,22 +133,29 @@ impl<'a> Likelihood<'a> {
 impl Objective for Likelihood<'_> {
     fn evaluate(&self, values: &[f64], order: Order) -> Evaluation {
         let mut total = Evaluation::zero(self.family.parameters().len(), order);
-        self.compiled().for_each(|term| term.add_to(&mut total, values, order));
+        self.compiled().for_each(|(term, panel)| match panel {
+            Some(panel) => panel.add_to(&mut total, term, (&self.family, values), order),
+            None => term.add_to(&mut total, values, order),
+        });
         self.summed.iter().for_each(|summed| total.add(&summed.evaluate(values, order)));
         total
     }
 
     fn subsample(&self) -> Option<Box<dyn Objective + '_>> {
-        self.compiled().any(Term::gains_by_a_subsample).then(|| {
-            let terms = self.terms.iter().map(|(curve, term)| (*curve, term.subsample())).collect();
-            Box::new(Likelihood {
-                family: self.family.clone(),
-                terms,
-                summed: None,
-                count: self.count,
-                corners: OnceLock::new(),
-            }) as Box<dyn Objective>
-        })
+        self.compiled().any(|(term, panel)| panel.is_none() && term.gains_by_a_subsample()).then(
+            || {
+                let terms =
+                    self.terms.iter().map(|(curve, term)| (*curve, term.subsample())).collect();
+                Box::new(Likelihood {
+                    family: self.family.clone(),
+                    terms,
+                    panels: Vec::new(),
+                    summed: None,
+                    count: self.count,
+                    corners: OnceLock::new(),
+                }) as Box<dyn Objective>
+            },
+        )
     }
 
     fn hessian_cost(&self) -> f64 {
@@ -148,15 +174,19 @@ impl Objective for Likelihood<'_> {
         if self.corners.get().is_none() {
             // The mass of a whole number spans half a unit on each side.
             let offsets: &[f64] = if self.family.support().whole { &[-0.5, 0.5] } else { &[0.0] };
-            let values = self
-                .terms
-                .iter()
-                .flat_map(|(_, term)| term.columns())
-                .flat_map(|column| column.iter());
-            let mut corners: Vec<f64> =
-                values.flat_map(|value| offsets.iter().map(move |offset| value + offset)).collect();
-            corners.retain(|&corner| self.family.parameters()[parameter].domain.contains(corner));
-            chunks::sort(&mut corners);
+            let mut corners = Vec::new();
+            for column in self.terms.iter().flat_map(|(_, term)| term.columns()) {
+                for offset in offsets {
+                    corners.extend(column.iter().map(|value| value + offset));
+                }
+            }
+            let domain = self.family.parameters()[parameter].domain;
+            corners.retain(|&corner| domain.contains(corner));
+            // The stable sort merges runs that are in order already, as condensed terms are.
+            match self.panels.iter().any(Option::is_some) {
+                true => corners.sort_by(f64::total_cmp),
+                false => chunks::sort(&mut corners),
+            }
             corners.dedup();
             let _ = self.corners.set(corners);
         }

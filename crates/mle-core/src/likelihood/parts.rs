@@ -201,9 +201,15 @@ impl Sorter {
     fn push(&mut self, curve: Curve, [first, second]: [f64; 2], weight: f64, row: usize) {
         let pile = &mut self.piles[curve as usize];
         pile.ends[0].push(first);
-        pile.ends[1].extend((curve == Curve::Mass).then_some(second));
-        pile.weights.extend(self.weighted.then_some(weight));
-        pile.rows.extend((self.purpose == Purpose::ByRow).then_some(row));
+        if curve == Curve::Mass {
+            pile.ends[1].push(second);
+        }
+        if self.weighted {
+            pile.weights.push(weight);
+        }
+        if self.purpose == Purpose::ByRow {
+            pile.rows.push(row);
+        }
     }
 
     fn finish<'a>(self) -> impl Iterator<Item = Part<'a>> {
@@ -252,7 +258,7 @@ impl Part<'_> {
                 weights.push(0.0);
             }
             weights[place] += self.weight(row);
-            if row == rows / 16 + 8 && 10 * firsts.len() > 9 * row {
+            if row == (rows / 16).min(8192) + 8 && 10 * firsts.len() > 9 * row {
                 return self;
             }
         }

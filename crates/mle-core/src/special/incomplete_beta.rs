@@ -98,10 +98,14 @@ fn beta_deviance<R: Number>(variables: [R; 3], x: f64, y: f64, shortfall: f64) -
 pub(super) fn lower_fraction<R: Number>(a: R, shortfall: R, y: R, scaled: impl Fn(R) -> R) -> R {
     // 1 / (a + 2n − 1).
     let mut inverse = (a + 1.0).recip();
-    continued_fraction(a * inverse * (shortfall + 1.0), |n| {
-        let falling = scaled(R::constant(-n)) * inverse * n;
-        let numerator = (a + (n - 1.0)) * inverse * falling * scaled(a + (n - 1.0));
-        inverse = (a + (2.0 * n + 1.0)).recip();
-        (numerator, falling + n + (a + n) * inverse * (shortfall + y * n + (n + 1.0)))
-    })
+    continued_fraction(
+        a * inverse * (shortfall + 1.0),
+        #[inline(always)]
+        |n| {
+            let falling = scaled(R::constant(-n)) * inverse * n;
+            let numerator = (a + (n - 1.0)) * inverse * falling * scaled(a + (n - 1.0));
+            inverse = (a + (2.0 * n + 1.0)).recip();
+            (numerator, falling + n + (a + n) * inverse * (shortfall + y * n + (n + 1.0)))
+        },
+    )
 }

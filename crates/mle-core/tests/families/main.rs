@@ -1,6 +1,7 @@
 //! One battery for every family, and the engine, samples and statistics that serve them all.
 
 mod battery;
+mod condensed;
 mod engine;
 mod samples;
 

@@ -1,6 +1,8 @@
 //! From a sample to a mixture's verified maximum: the search on a digest, and the climb on all rows.
 
-use mle_core::{Error, ErrorKind, Evaluation, Objective, Order, Result, Sample, chunks};
+use mle_core::{
+    Error, ErrorKind, Evaluation, Likelihood, Objective, Order, Result, Sample, chunks,
+};
 use mle_optim::{
     Convergence, Evidence, Maximum, Options, Procedure, Settings, Step, Summary, Surface,
 };
@@ -21,6 +23,8 @@ const LEADERS: usize = 6;
 const FIRST_STEPS: usize = 20;
 /// With more parameters than this, a Hessian costs as much as many steps of EM.
 const MANY_PARAMETERS: usize = 150;
+/// From this many rows on, one column is condensed for Newton's method.
+const MANY_ROWS: usize = 30_000;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Plan {
@@ -192,7 +196,21 @@ impl Task<'_> {
     }
 
     fn by_search(&self) -> Result<Maximum> {
-        let digest = Digest::of(self.sample, self.few_rows());
+        let Layout { family, fixed, covariance, .. } = self.layout;
+        // A component too many leaves a long flat ridge, which takes hundreds of steps.
+        let condenses = self.sample.len() >= MANY_ROWS
+            && self.layout.mixture().inner().is_smooth()
+            && *covariance != Covariance::Tied
+            && self.layout.components() <= 10;
+        let sorted = condenses.then(|| self.sample.in_order());
+        let digest = Digest::of(sorted.as_ref().unwrap_or(self.sample), self.few_rows());
+        let condensed = sorted
+            .filter(|_| !digest.is_exact)
+            .map(|sorted| {
+                Likelihood::given(family.clone(), sorted, fixed).map(|all| all.expecting(100))
+            })
+            .transpose()?;
+        let on_all = AllRows(condensed.as_ref().map_or(self.full.objective(), |all| all));
         let em = em_on(self.layout, digest.sample.view())?;
         let mut search = Search::new(&*em, self.layout, &digest.sample, self.options)?;
         let mut first_failure = None;
@@ -206,7 +224,7 @@ impl Task<'_> {
                 let starts: Vec<_> = leaders.into_iter().map(|run| run.values).collect();
                 self.layout.climb(em.objective(), &starts, self.options)
             } else {
-                self.confirm(&*em, leaders)
+                self.confirm(&*em, &on_all, leaders)
             };
             match outcome {
                 Ok(mut top) => {
@@ -226,7 +244,12 @@ impl Task<'_> {
     }
 
     /// Ranks a digest's leaders by all the rows, and climbs from each in turn until one is verified.
-    fn confirm(&self, on_digest: &dyn Em, mut leaders: Vec<Run>) -> Result<Maximum> {
+    fn confirm(
+        &self,
+        on_digest: &dyn Em,
+        on_all: &AllRows,
+        mut leaders: Vec<Run>,
+    ) -> Result<Maximum> {
         if !self.is_costly() {
             leaders = ranked(chunks::map(leaders, |run| {
                 let top = self.layout.climb(
@@ -249,7 +272,7 @@ impl Task<'_> {
             // In one column the strata have all but found the maximum. In more, EM is the cheaper approach.
             let steps =
                 if self.sample.columns().len() > 1 { self.layout.free_parameters() } else { 0 };
-            self.climb(&[advance(run, steps, 1e-3)?.values])
+            self.layout.climb(on_all, &[advance(run, steps, 1e-3)?.values], self.options)
         });
         let first = outcomes.next().unwrap_or_else(|| Err(super::em::impossible()));
         first.or_else(|error| {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use mle_core::{
     AnyFamily, Distribution, Domain, Error, Expr, Family, Likelihood, Objective, Order, Program,
-    Result, Sample, Solution, text,
+    Result, Sample, Solution, chunks, text,
 };
 
 use crate::climb::summarize;
@@ -16,6 +16,8 @@ use failure::{all_censored, is_extreme, out_of_range};
 
 /// With more rows than this, no maximum is shallow enough to be stepped over.
 const MOST_ROWS_TO_SCAN: usize = 200;
+/// From this many rows on, families that fit one sample share a sorted copy of it.
+const LEAST_ROWS_TO_SORT: usize = 10_000;
 
 /// `Family::fit`, for every family that needs nothing to be made.
 pub trait Fittable: Family + Default {
@@ -127,6 +129,20 @@ impl Fitter {
     /// - `NoMaximum`, `NotIdentified` or `NotConverged`, naming the parameters at fault.
     pub fn fit<'a>(&self, sample: impl Into<Sample<'a>>) -> Result<Fit<'a>> {
         self.clone().into_fit(sample.into())
+    }
+
+    /// What each fitter makes of one sample. They run on all threads, and share what work they can.
+    pub fn fit_each<'a>(fitters: &[Self], sample: &Sample<'a>) -> Vec<Result<Fit<'a>>> {
+        let sorted = (sample.len() >= LEAST_ROWS_TO_SORT && sample.count().is_ok())
+            .then(|| sample.in_order());
+        chunks::map(fitters, |fitter| match sorted.as_ref().map(|sorted| fitter.fit(sorted)) {
+            Some(Ok(Fit { distribution, summary, trace, fitter, .. })) => {
+                Ok(Fit { distribution, summary, trace, fitter, sample: sample.clone() })
+            }
+            Some(Err(error)) if error.row().is_none() => Err(error),
+            // An error must name a row of the caller's.
+            _ => fitter.fit(sample.clone()),
+        })
     }
 
     fn into_fit(self, sample: Sample<'_>) -> Result<Fit<'_>> {
@@ -242,7 +258,9 @@ impl Fitter {
     }
 
     fn climb(&self, sample: &Sample) -> Result<(Maximum, f64)> {
-        let likelihood = self.likelihood(sample)?;
+        // A smooth climb starts from a subsample's maximum, and one over corners bisects them.
+        let likelihood =
+            self.likelihood(sample)?.expecting(if self.has_corners() { 100 } else { 4 });
         let own =
             self.starts.is_empty().then(|| self.family.starts(&likelihood.sketch(&self.fixed)));
         if self.fixed.is_empty() || self.fixed.contains(&None) {

@@ -81,7 +81,7 @@ pub trait Fitted: Sync {
     fn profile_interval(&self, name: &str, level: f64) -> Result<Interval> {
         let (index, level) = (self.summary().position(name)?, checked(level)?);
         let parameter = &self.summary().parameters[index];
-        let ends = along_profile(self, index, |profile| profile.interval(level))?;
+        let ends = along_profile(self, None, index, |profile| profile.interval(level))?;
         interval(&format!("`{name}`"), parameter.estimate, parameter.std_error, ends)
     }
 
@@ -125,8 +125,11 @@ pub trait Fitted: Sync {
         }
         let estimated =
             (0..summary.parameters.len()).filter(|&index| !summary.parameters[index].fixed);
+        let needs_all =
+            estimated.clone().next().is_some_and(|first| self.marginal(first).is_none());
+        let shared = needs_all.then(|| self.surface()).transpose()?;
         let found = chunks::map(estimated, |index| {
-            along_profile(self, index, |profile| (index, profile.interval(level)))
+            along_profile(self, shared.as_ref(), index, |profile| (index, profile.interval(level)))
         });
         for found in found {
             let (index, ends) = found?;
@@ -148,7 +151,7 @@ pub trait Fitted: Sync {
     /// The likelihood curve of a parameter: at each value, the log-likelihood maximised over the
     /// others. It is NaN where they have no maximum.
     fn profile_curve(&self, name: &str, values: &[f64]) -> Result<Vec<f64>> {
-        along_profile(self, self.summary().position(name)?, |profile| {
+        along_profile(self, None, self.summary().position(name)?, |profile| {
             let offset = self.log_likelihood() - profile.peak();
             profile.curve(values).into_iter().map(|height| height + offset).collect()
         })
@@ -255,9 +258,11 @@ fn interval(
     Ok(Interval { estimate, std_error, lower, upper })
 }
 
-/// Reads something off the profile of the summary's parameter at `index`.
+/// Reads something off the profile of the summary's parameter at `index`. `shared` is the fit's
+/// surface, if that is at hand.
 fn along_profile<F: Fitted + ?Sized, T>(
     fit: &F,
+    shared: Option<&Surface>,
     index: usize,
     read: impl FnOnce(&Profile) -> T,
 ) -> Result<T> {
@@ -268,14 +273,18 @@ fn along_profile<F: Fitted + ?Sized, T>(
             parameter.name
         )));
     }
-    let (surface, index) = match fit.marginal(index) {
-        Some(marginal) => marginal,
-        None => (fit.surface()?, index),
+    let own;
+    let (surface, index) = match shared {
+        Some(surface) => (surface, index),
+        None => {
+            own = fit.marginal(index).map_or_else(|| fit.surface().map(|all| (all, index)), Ok)?;
+            (&own.0, own.1)
+        }
     };
     let quantity = match surface.multiple_of_one(index) {
         Ok((index, factor)) => Quantity::Parameter(index, factor),
         Err(weights) => Quantity::Function(Box::new(Linear(weights))),
     };
-    let profile = Profile::new(&surface, quantity);
+    let profile = Profile::new(surface, quantity);
     Ok(read(&profile))
 }

@@ -285,3 +285,24 @@ fn a_large_sorted_sample_gives_the_same_fit_as_a_shuffled_one() -> Outcome {
     assert_close(std_error(&sorted, "shape"), std_error(&shuffled, "shape"), 1e-6);
     Ok(())
 }
+
+#[test]
+fn families_that_share_a_sample_fit_it_as_each_does_alone() -> Outcome {
+    let mut x = draws(&LogLogistic::new(3.0, 2.0)?, 30_000, 5);
+    x[123] = -0.25;
+    let events: Vec<f64> = (0..x.len()).map(|row| f64::from(row % 3 == 0)).collect();
+    let fitters = [Fitter::new(StudentT), Fitter::new(Laplace), Fitter::new(Gamma)];
+    for sample in [Sample::new(&x), Sample::new(&x).right_censored(&events)] {
+        let mut shared = Fitter::fit_each(&fitters, &sample);
+        assert_eq!(shared.pop().unwrap().unwrap_err().row(), Some(123));
+        for (fitter, shared) in fitters.iter().zip(shared) {
+            let (shared, alone) = (shared?, fitter.fit(&sample)?);
+            assert_eq!(shared.sample().values(), x);
+            assert_close(shared.estimate("scale")?, alone.estimate("scale")?, 1e-9);
+            // The plain sum over every row.
+            let height = shared.distribution().log_likelihood(&sample)?;
+            assert_close(shared.log_likelihood(), height, 1e-14);
+        }
+    }
+    Ok(())
+}
