@@ -234,7 +234,8 @@ impl Distribution {
             }
             Ok(sum.value)
         };
-        chunks::reduce(sample.len(), CHUNK_ROWS / 2, piece, |left, right| Ok(left? + right?))
+        let size = if checks_itself { 2 * CHUNK_ROWS } else { CHUNK_ROWS / 2 };
+        chunks::reduce(sample.len(), size, piece, |left, right| Ok(left? + right?))
     }
 
     /// The likelihood itself. It underflows to 0 beyond a few hundred rows: prefer the log.

@@ -252,7 +252,7 @@ fn read<'r>(
     }
 }
 
-/// Σ w ln(1 + u), in lanes. Without weights, one logarithm serves up to eight rows, by
+/// Σ w ln(1 + u), in lanes. Without weights, one logarithm serves up to 32 rows, by
 /// (1 + a)(1 + b) − 1 = a + b + ab, which cannot cancel while no u is negative.
 #[inline(always)]
 fn sum_of_ln_1p(
@@ -262,18 +262,22 @@ fn sum_of_ln_1p(
     spare: &mut [f64; BLOCK],
 ) -> [f64; WIDTH] {
     const STRIDE: usize = 4 * WIDTH;
+    let joined = |a: f64, b: f64| lanes.mul_add(a, b, a + b);
     let (strides, rest) = values.as_chunks::<STRIDE>();
     let mut products = [0.0; STRIDE];
     for values in strides {
         for lane in 0..STRIDE {
             let value = if values[lane] >= 0.0 { values[lane] } else { f64::NAN };
-            products[lane] = lanes.mul_add(products[lane], value, products[lane] + value);
+            products[lane] = joined(products[lane], value);
         }
     }
-    spare[..STRIDE].copy_from_slice(&products);
+    for (lane, product) in spare[..WIDTH].iter_mut().enumerate() {
+        let part = |k: usize| products[k * WIDTH + lane];
+        *product = joined(joined(part(0), part(1)), joined(part(2), part(3)));
+    }
     let is_sound =
-        spare[..STRIDE].iter().fold(weights.is_none(), |all, product| all & product.is_finite());
-    let (first, rest) = if is_sound && !strides.is_empty() { (STRIDE, rest) } else { (0, values) };
+        spare[..WIDTH].iter().fold(weights.is_none(), |all, product| all & product.is_finite());
+    let (first, rest) = if is_sound && !strides.is_empty() { (WIDTH, rest) } else { (0, values) };
     let count = first + rest.len();
     spare[first..count].copy_from_slice(rest);
     for value in &mut spare[..count.next_multiple_of(WIDTH)] {

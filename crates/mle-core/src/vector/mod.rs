@@ -101,7 +101,7 @@ pub fn dispatch<T>(body: impl FnOnce(Lanes) -> T) -> T {
     body(Lanes::SCALAR)
 }
 
-/// Asks for these values to be brought into the cache, while other work goes on.
+/// Asks for the whole lines of these values to be brought into the cache, while other work goes on.
 #[inline(always)]
 pub fn prefetch(_values: &[f64]) {
     #[cfg(target_arch = "x86_64")]
@@ -110,7 +110,7 @@ pub fn prefetch(_values: &[f64]) {
             #[inline]
             fn fetch(_sse2: Sse2, values: &[f64]) {
                 use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
-                for line in values.chunks(WIDTH) {
+                for line in values.as_chunks::<WIDTH>().0 {
                     _mm_prefetch::<_MM_HINT_T1>(line.as_ptr().cast());
                 }
             }

@@ -31,7 +31,7 @@ impl Gathered {
             for (out, column) in columns.chunks_mut(len.max(1)).zip(&rows.x[first / len.max(1)..]) {
                 for (run, (out, rows)) in out.chunks_mut(RUN).zip(kept.chunks(RUN)).enumerate() {
                     let ahead =
-                        kept.get((run + 8) * RUN).and_then(|&row| column.get(row..row + RUN + 1));
+                        kept.get((run + 8) * RUN).and_then(|&row| column.get(row..row + RUN + 8));
                     prefetch(ahead.unwrap_or_default());
                     out.iter_mut().zip(rows).for_each(|(out, &row)| *out = column[row]);
                 }

@@ -184,9 +184,11 @@ impl Judge {
     /// The change of curvature over the last step, if that shows a maximum.
     fn measured_change(&self, from: Option<&Point>, point: &Point) -> Option<f64> {
         let from = &from?.quadratic;
-        let change = point.quadratic.curvature_change(from);
         // The change is in proportion to the step, until rounding stops the steps from shrinking.
         let shrinkage = (point.quadratic.decrement / from.decrement).sqrt().min(1.0);
+        let change = point
+            .quadratic
+            .curvature_change(from, CURVATURE_HOLDS.min(INFORMATION_ERROR / shrinkage));
         let settled = change * shrinkage <= INFORMATION_ERROR || (shrinkage > 0.3 && change < 1e-3);
         (change <= CURVATURE_HOLDS && settled).then_some(change)
     }

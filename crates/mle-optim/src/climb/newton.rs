@@ -17,7 +17,7 @@ use super::judge::{Judge, NEGLIGIBLE};
 const MOST_TRIES: i32 = 50;
 /// From a decrement of about this share of the log-likelihood, one step of Newton's reaches the top:
 /// the more rows there are, the nearer the surface is to a quadratic.
-const NEAR: f64 = 1.4e-7;
+const NEAR: f64 = 8e-8;
 /// A decrement at which the Hessian is that of the top.
 const ARRIVED: f64 = 1e-11;
 

@@ -129,10 +129,15 @@ impl Quadratic {
     }
 
     /// A bound on how far the eigenvalues of H⁻¹H₀ lie from 1, for H here and H₀ at `other`.
-    pub(crate) fn curvature_change(&self, other: &Self) -> f64 {
+    /// It is the root of their summed squares or, if that is not small `enough`, the closer root of
+    /// their summed fourth powers.
+    pub(crate) fn curvature_change(&self, other: &Self, enough: f64) -> f64 {
         let ratio = self.unit.component_div(&other.unit);
         let change = scaled(other.metric.clone(), ratio.as_slice()) - &self.metric;
-        (self.root().transpose() * change * self.root()).norm()
+        let change = self.root().transpose() * change * self.root();
+        Some(change.norm())
+            .filter(|&norm| norm <= enough)
+            .unwrap_or_else(|| (&change * &change).norm().sqrt())
     }
 }
 
