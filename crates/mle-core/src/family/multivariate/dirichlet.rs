@@ -5,11 +5,9 @@
 //! The log-likelihood is concave, and has a maximum unless all rows are equal. Rounded parts need not
 //! sum to exactly 1, which could lift it without bound, so each row is divided by its sum.
 
-use std::borrow::Cow;
-
 use nalgebra::{DMatrix, DVector};
 
-use super::{column_names, for_each_column, total, trial_covariance};
+use super::{column_names, for_each_column, over_columns, total, trial_covariance};
 use crate::family::kit::*;
 use crate::text::Number;
 use crate::{Parameter, Sample};
@@ -52,25 +50,7 @@ fn rounding(parts: &[f64]) -> f64 {
 const SLACK: f64 = 1.6e-3;
 
 impl Family for Dirichlet {
-    fn name(&self) -> Cow<'static, str> {
-        "dirichlet".into()
-    }
-
-    fn parameters(&self) -> &[Parameter] {
-        &self.parameters
-    }
-
-    fn support(&self) -> Support {
-        Support::continuous(Domain::UNIT)
-    }
-
-    fn columns(&self) -> usize {
-        self.labels.len()
-    }
-
-    fn labels(&self) -> &[String] {
-        &self.labels
-    }
+    over_columns!("dirichlet", Support::continuous(Domain::UNIT));
 
     /// By the moments: each part has variance m (1 − m) / (Σ α + 1).
     fn starts(&self, sample: &Sketch) -> Vec<Vec<f64>> {

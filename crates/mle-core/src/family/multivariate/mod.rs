@@ -20,6 +20,33 @@ use crate::{Domain, Error, Parameter, Result};
 /// The most columns that a family takes.
 const MOST_COLUMNS: usize = 500;
 
+/// The methods of [`Family`](crate::Family) that describe one with `labels` and `parameters`.
+macro_rules! over_columns {
+    ($name:literal, $support:expr) => {
+        fn name(&self) -> std::borrow::Cow<'static, str> {
+            $name.into()
+        }
+
+        fn parameters(&self) -> &[Parameter] {
+            &self.parameters
+        }
+
+        fn support(&self) -> Support {
+            $support
+        }
+
+        fn columns(&self) -> usize {
+            self.labels.len()
+        }
+
+        fn labels(&self) -> &[String] {
+            &self.labels
+        }
+    };
+}
+
+use over_columns;
+
 /// The names of a family's columns: at least `least` of them, and none twice.
 fn column_names<S: Into<String>>(
     family: &str,

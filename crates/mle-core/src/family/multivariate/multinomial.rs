@@ -5,11 +5,9 @@
 //! It is computed as Poisson masses given their sum, which stays accurate for any m. The estimates
 //! are the columns' shares of the grand total, as for a categorical with one row for each trial.
 
-use std::borrow::Cow;
-
 use nalgebra::{DMatrix, DVector};
 
-use super::{column_names, for_each_column, total, trial_covariance};
+use super::{column_names, for_each_column, over_columns, total, trial_covariance};
 use crate::family::kit::*;
 use crate::moments::weighted_sums;
 use crate::{AnyFamily, Bernoulli, Parameter, Sample, vectorize};
@@ -51,25 +49,7 @@ fn successes(column: &[f64], weights: Option<&[f64]>) -> f64 {
 }
 
 impl Family for Multinomial {
-    fn name(&self) -> Cow<'static, str> {
-        "multinomial".into()
-    }
-
-    fn parameters(&self) -> &[Parameter] {
-        &self.parameters
-    }
-
-    fn support(&self) -> Support {
-        Support::COUNTS
-    }
-
-    fn columns(&self) -> usize {
-        self.labels.len()
-    }
-
-    fn labels(&self) -> &[String] {
-        &self.labels
-    }
+    over_columns!("multinomial", Support::COUNTS);
 
     fn starts(&self, sample: &Sketch) -> Vec<Vec<f64>> {
         let (columns, weights) = sample.columns();

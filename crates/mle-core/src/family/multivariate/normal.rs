@@ -6,14 +6,13 @@
 //! and those of Σ have Cov(Σᵢⱼ, Σₖₗ) = (Σᵢₖ Σⱼₗ + Σᵢₗ Σⱼₖ) / n. When a combination of the columns is
 //! constant, the likelihood grows without bound.
 
-use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use nalgebra::{DMatrix, DVector};
 
 use super::derivatives::Summed;
 use super::ellipsoid::{Ellipsoid, residuals};
-use super::{column_names, for_each_column, total};
+use super::{column_names, for_each_column, over_columns, total};
 use crate::block::Block;
 use crate::family::kit::*;
 use crate::text::list;
@@ -159,25 +158,7 @@ impl MultivariateNormal {
 }
 
 impl Family for MultivariateNormal {
-    fn name(&self) -> Cow<'static, str> {
-        "normal".into()
-    }
-
-    fn parameters(&self) -> &[Parameter] {
-        &self.parameters
-    }
-
-    fn support(&self) -> Support {
-        Support::REAL
-    }
-
-    fn columns(&self) -> usize {
-        self.labels.len()
-    }
-
-    fn labels(&self) -> &[String] {
-        &self.labels
-    }
+    over_columns!("normal", Support::REAL);
 
     /// The sample's moments about the fixed means, and uncorrelated columns wide enough for any fixed covariances.
     fn starts(&self, sample: &Sketch) -> Vec<Vec<f64>> {
