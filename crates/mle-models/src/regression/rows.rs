@@ -30,6 +30,8 @@ pub(super) struct Rows<'a> {
     pub(super) size: Option<&'a [f64]>,
     pub(super) frequency: Option<&'a [f64]>,
     pub(super) offset: Option<&'a [f64]>,
+    /// The batches that a fold leaves out after each one, which then stands for them too.
+    pub(super) skip: usize,
 }
 
 /// Some consecutive rows, with defaults for the columns that are absent. A row of frequency 0 holds
@@ -140,7 +142,11 @@ impl<'a> Rows<'a> {
             self.visit(frame, range, &mut |batch| add(&mut state, batch));
             finish(state)
         };
-        chunks::reduce(self.len, CHUNK_ROWS, chunk, merge)
+        // An even number of equal chunks keeps threads equally busy.
+        let step = BATCH_ROWS * (self.skip + 1);
+        let count = self.len.div_ceil(CHUNK_ROWS * (self.skip + 1));
+        let count = if count > 1 { count.next_multiple_of(2) } else { 1 };
+        chunks::reduce(self.len, self.len.div_ceil(count).next_multiple_of(step), chunk, merge)
     }
 
     /// `width` numbers for each row, column by column. `fill` writes those of one batch.
@@ -191,9 +197,10 @@ impl<'a> Rows<'a> {
     ) {
         let mut z = Panel::new(&self.x, frame);
         let mut masked = None;
-        for first in range.clone().step_by(BATCH_ROWS) {
+        let repeats = (self.skip > 0).then(|| vec![(self.skip + 1) as f64; BATCH_ROWS]);
+        for first in range.clone().step_by(BATCH_ROWS * (self.skip + 1)) {
             let rows = first..range.end.min(first + BATCH_ROWS);
-            let frequency = or_default(self.frequency, &rows, &ONES);
+            let frequency = or_default(self.frequency, &rows, repeats.as_deref().unwrap_or(&ONES));
             let mut sides = [(self.y, &ZEROS), (self.size, &ONES), (self.offset, &ZEROS)]
                 .map(|(column, default)| or_default(column, &rows, default));
             let has_gaps = self.frequency.is_some() && frequency.contains(&0.0);

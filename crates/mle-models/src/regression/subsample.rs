@@ -2,7 +2,6 @@
 //!
 //! They are spread over the data, which is often sorted, and a rare class keeps more of its rows.
 
-use mle_core::vector::prefetch;
 use mle_core::{Buffer, Evaluation, Objective, Order, chunks};
 
 use super::likelihood::Likelihood;
@@ -29,12 +28,7 @@ impl Gathered {
         let (len, mut x) = (kept.len(), Buffer::zeros(kept.len() * rows.x.len()));
         chunks::fill(&mut x, len.max(1) * CHUNK_ROWS.div_ceil(len.max(1)), |first, columns| {
             for (out, column) in columns.chunks_mut(len.max(1)).zip(&rows.x[first / len.max(1)..]) {
-                for (run, (out, rows)) in out.chunks_mut(RUN).zip(kept.chunks(RUN)).enumerate() {
-                    let ahead =
-                        kept.get((run + 8) * RUN).and_then(|&row| column.get(row..row + RUN + 8));
-                    prefetch(ahead.unwrap_or_default());
-                    out.iter_mut().zip(rows).for_each(|(out, &row)| *out = column[row]);
-                }
+                out.iter_mut().zip(kept).for_each(|(out, &row)| *out = column[row]);
             }
         });
         Self { len, x, sides }
@@ -49,59 +43,56 @@ impl Gathered {
             size,
             frequency,
             offset,
+            skip: 0,
         }
     }
 }
 
 pub(super) struct Subsample<'a> {
     whole: &'a Likelihood<'a>,
-    kept: Gathered,
-    /// How many rows each one stands for.
-    frequency: Vec<f64>,
+    choice: Choice,
     /// The precision of a weak prior, which gives a maximum even if a rare level was missed.
     prior: f64,
+}
+
+enum Choice {
+    /// Batches where they lie, with so many skipped after each.
+    Batches(usize),
+    /// Short runs of rows, and how many rows each one stands for.
+    Runs(Gathered, Vec<f64>),
 }
 
 impl<'a> Subsample<'a> {
     /// Nothing where the rows are too few to gain by it.
     pub(super) fn of(whole: &'a Likelihood<'a>) -> Option<Self> {
-        let (rows, pulls) = (&whole.rows, &whole.census.pulls);
-        let wanted = (rows.len / 32).max(40 * whole.frame.size()).max(4096);
+        let (rows, pulls, size) = (&whole.rows, &whole.census.pulls, whole.frame.size());
+        let wanted = (rows.len / 32).max(4096).max((rows.len / 4).clamp(40 * size, 64 * size));
         let share = wanted as f64 / rows.len as f64;
         if share > 0.25 {
             return None;
         }
         let by_class = rows.size.is_none() && whole.response.is_class();
         let even = pulls.iter().sum::<f64>() / pulls.len() as f64;
-        let rates: Vec<f64> = pulls.iter().map(|pull| (share * even / pull).min(1.0)).collect();
-        let most = if by_class { rates.iter().copied().fold(0.0, f64::max) } else { share };
+        let rate = |pull: &f64| if by_class { (share * even / pull).min(1.0) } else { share };
+        let rates: Vec<f64> = pulls.iter().map(rate).collect();
+        let most = rates.iter().copied().fold(0.0, f64::max);
 
-        let (y, mut kept, mut frequency) = (rows.y?, Vec::new(), Vec::new());
-        let mut draw = 0.0;
-        for first in (0..rows.len).step_by(RUN) {
-            draw += GOLDEN;
-            draw -= f64::from(draw >= 1.0);
-            for row in (first..rows.len.min(first + RUN))
-                .take_while(|_| draw < most)
-                .filter(|&row| rows.counts(row))
-            {
-                let rate = if by_class { rates[y[row] as usize] } else { share };
-                if draw < rate {
-                    kept.push(row);
-                    frequency.push(rows.frequency.map_or(1.0, |frequency| frequency[row]) / rate);
-                }
-            }
-        }
-        Some(Self {
-            kept: Gathered::new(rows, &kept),
-            prior: 0.1 * whole.census.n / wanted as f64,
-            frequency,
-            whole,
-        })
+        // Ties suggest a factor, and rows that are sorted by it show every level only in short runs.
+        let has_ties = rows.x.iter().any(|x| x[rows.len / 2] == x[rows.len / 2 + 1]);
+        let choice = if has_ties || most > 2.0 * share || rows.frequency.is_some() {
+            let y = rows.y?;
+            Choice::runs(rows, most, |row| rates[if by_class { y[row] as usize } else { 0 }])
+        } else {
+            Choice::Batches(rows.len / wanted - 1)
+        };
+        Some(Self { whole, choice, prior: 0.1 * whole.census.n / wanted as f64 })
     }
 
     fn evaluate_by(&self, whole: &Likelihood<'_>, theta: &[f64], order: Order) -> Evaluation {
-        let rows = Rows { frequency: Some(&self.frequency), ..self.kept.rows() };
+        let rows = match &self.choice {
+            &Choice::Batches(skip) => Rows { skip, ..whole.rows.clone() },
+            Choice::Runs(kept, frequency) => Rows { frequency: Some(frequency), ..kept.rows() },
+        };
         let mut at = whole.penalised(&rows, theta, order);
         for (j, theta) in theta.iter().enumerate() {
             at.value -= 0.5 * self.prior * theta * theta;
@@ -113,6 +104,23 @@ impl<'a> Subsample<'a> {
             }
         }
         at
+    }
+}
+
+impl Choice {
+    /// Keeps each row at its own `rate`, which is at `most` this.
+    fn runs(rows: &Rows<'_>, most: f64, rate: impl Fn(usize) -> f64) -> Self {
+        let (mut kept, mut frequency, mut draw) = (Vec::new(), Vec::new(), 0.0);
+        for first in (0..rows.len).step_by(RUN) {
+            draw += GOLDEN;
+            draw -= f64::from(draw >= 1.0);
+            let run = (first..rows.len.min(first + RUN)).take_while(|_| draw < most);
+            for row in run.filter(|&row| rows.counts(row) && draw < rate(row)) {
+                kept.push(row);
+                frequency.push(rows.frequency.map_or(1.0, |frequency| frequency[row]) / rate(row));
+            }
+        }
+        Self::Runs(Gathered::new(rows, &kept), frequency)
     }
 }
 

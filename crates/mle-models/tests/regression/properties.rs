@@ -256,6 +256,7 @@ fn wide_fits_solve_the_score_equations_with_the_textbook_information() -> Result
         (700, 50, 1.0, 1.0),
         (3001, 130, 1.0, 1.0),
         (22_003, 130, 1.0, 1.0),
+        (22_003, 130, 2.0, 1.0),
         (17_000, 20, 1e-50, 1.0),
         (17_000, 20, 1.0, 1e-2),
     ];
@@ -263,7 +264,9 @@ fn wide_fits_solve_the_score_equations_with_the_textbook_information() -> Result
         let (mut x, y) = simulate(LOGIT, rows, columns, 5);
         x.set_column(columns - 1, &(x.column(0) + x.column(columns - 1) * novelty));
         let frequencies = vec![frequency; rows];
-        let fit = Logistic::new().frequencies(&frequencies).fit(&x, &y)?;
+        let logistic = Logistic::new();
+        let logistic = if frequency == 1.0 { logistic } else { logistic.frequencies(&frequencies) };
+        let fit = logistic.fit(&x, &y)?;
 
         let x = x.clone().insert_column(0, 1.0);
         let p = (&x * DVector::from_column_slice(fit.coefficients()))

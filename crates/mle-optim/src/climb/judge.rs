@@ -11,7 +11,7 @@ use nalgebra::DMatrix;
 use super::ascent::{Ascent, Hessian, Point};
 use super::chart::Axis;
 use super::failure::Failure;
-use super::quadratic::{FLAT, Shape};
+use super::quadratic::{FLAT, Quadratic, Shape};
 
 /// A decrement below this is negligible: the point is within 1e-4 standard errors of the top, and
 /// the last step, which is taken unseen, squares that.
@@ -59,6 +59,8 @@ pub(crate) struct Judge {
     /// Steps since the decrement was last more than negligible.
     calm: u32,
     last_gain: f64,
+    /// The last point that had a Hessian of its own, if every step since was undamped.
+    earlier: Option<Quadratic>,
     /// The change of curvature that was seen, once the point is accepted.
     accepted: Option<f64>,
     flat: bool,
@@ -79,15 +81,23 @@ impl Judge {
             })
         };
         let paths = domains.iter().enumerate().filter_map(path).collect();
-        Self { standard, paths, calm: 0, last_gain: 0.0, accepted: None, flat: false }
+        Self {
+            standard,
+            paths,
+            calm: 0,
+            last_gain: 0.0,
+            earlier: None,
+            accepted: None,
+            flat: false,
+        }
     }
 
     pub(crate) fn start(&mut self, ascent: &Ascent, point: &Point) {
-        self.weigh(ascent, None, point);
+        self.weigh(ascent, point);
     }
 
     /// `whole` says that the step was an undamped Newton step.
-    pub(crate) fn observe(&mut self, ascent: &Ascent, from: &Point, to: &Point, whole: bool) {
+    pub(crate) fn observe(&mut self, ascent: &Ascent, from: Point, to: &Point, whole: bool) {
         self.last_gain = to.value - from.value;
         // Gains that grow are the foot of a hill, and no limit.
         let quickens =
@@ -111,18 +121,17 @@ impl Judge {
             path.drift = path.drift * (-0.1 * step.abs()).exp() + step;
             path.last_step = step;
         }
-        self.weigh(
-            ascent,
-            Some(from).filter(|from| whole && from.hessian != Hessian::Borrowed),
-            to,
-        );
+        if !whole || from.hessian != Hessian::Borrowed {
+            self.earlier = whole.then_some(from.quadratic);
+        }
+        self.weigh(ascent, to);
     }
 
     /// The decrement that is small enough.
     pub(crate) fn negligible(&self, ascent: &Ascent) -> f64 {
         match self.standard {
-            // A subsample misses the top by several times as much.
-            Standard::Start => self.paths.len() as f64,
+            // A quarter of the rows would miss the top by as much.
+            Standard::Start => 3.0 * self.paths.len() as f64,
             Standard::Verified if ascent.objective.hessian_is_approximate() => {
                 NEGLIGIBLE * NEGLIGIBLE
             }
@@ -130,7 +139,7 @@ impl Judge {
         }
     }
 
-    fn weigh(&mut self, ascent: &Ascent, from: Option<&Point>, point: &Point) {
+    fn weigh(&mut self, ascent: &Ascent, point: &Point) {
         let (quadratic, enough) = (&point.quadratic, self.negligible(ascent));
         let is_trusted = point.hessian == Hessian::Exact
             || point.hessian == Hessian::Rough && self.standard == Standard::Start;
@@ -143,12 +152,12 @@ impl Judge {
         if let Some((least, _)) = quadratic.weakest() {
             self.flat = least.abs() < 10.0 * FLAT;
         } else if point.resolution < 1.0 {
-            self.accepted = self.acceptance(ascent, from, point);
+            self.accepted = self.acceptance(ascent, point);
         }
     }
 
     /// The change of curvature, if a point with a negligible decrement is a maximum.
-    fn acceptance(&self, ascent: &Ascent, from: Option<&Point>, point: &Point) -> Option<f64> {
+    fn acceptance(&self, ascent: &Ascent, point: &Point) -> Option<f64> {
         if self.standard == Standard::Height {
             return Some(0.0);
         }
@@ -168,7 +177,7 @@ impl Judge {
             return Some(0.0);
         }
         // A proof may cost a pass over the rows, so it serves where the change was not measured.
-        self.measured_change(from, point).or_else(|| {
+        self.measured_change(point).or_else(|| {
             let mut natural = vec![0.0; point.values.len()];
             for (k, step) in step.iter().enumerate() {
                 ascent
@@ -181,9 +190,9 @@ impl Judge {
         })
     }
 
-    /// The change of curvature over the last step, if that shows a maximum.
-    fn measured_change(&self, from: Option<&Point>, point: &Point) -> Option<f64> {
-        let from = &from?.quadratic;
+    /// The change of curvature over the last steps, if that shows a maximum.
+    fn measured_change(&self, point: &Point) -> Option<f64> {
+        let from = self.earlier.as_ref()?;
         // The change is in proportion to the step, until rounding stops the steps from shrinking.
         let shrinkage = (point.quadratic.decrement / from.decrement).sqrt().min(1.0);
         let change = point

@@ -15,11 +15,9 @@ use super::judge::{Judge, NEGLIGIBLE};
 
 /// Each try shortens the step about threefold.
 const MOST_TRIES: i32 = 50;
-/// From a decrement of about this share of the log-likelihood, one step of Newton's reaches the top:
-/// the more rows there are, the nearer the surface is to a quadratic.
-const NEAR: f64 = 8e-8;
-/// A decrement at which the Hessian is that of the top.
-const ARRIVED: f64 = 1e-11;
+/// The decrements, as shares of the log-likelihood, from which a Hessian reaches the top in two steps,
+/// reaches it in one, and is that of the top. More rows bring the surface nearer to a quadratic.
+const NEAR: [f64; 3] = [1e-4, 8e-8, 1e-15];
 
 pub(crate) struct Newton<'a> {
     ascent: &'a Ascent<'a>,
@@ -138,8 +136,9 @@ impl<'a> Newton<'a> {
             _ => damping,
         };
         self.ascent.report(|| next.values.clone(), next.value);
-        self.judge.observe(self.ascent, &self.point, &next, whole);
-        self.previous_decrement = std::mem::replace(&mut self.point, next).quadratic.decrement;
+        let from = std::mem::replace(&mut self.point, next);
+        self.previous_decrement = from.quadratic.decrement;
+        self.judge.observe(self.ascent, from, &self.point, whole);
     }
 
     /// Doubles the step while that gains. On an exponential wall Newton's steps have a fixed length.
@@ -174,17 +173,20 @@ impl<'a> Newton<'a> {
         let is_first = self.previous_decrement == 0.0;
         let rate = if is_first { 0.01 } else { here.decrement / self.previous_decrement };
         let (expected, is_own) = (here.decrement * rate, self.point.hessian != Hessian::Borrowed);
-        let near = NEAR * self.point.value.abs();
-        if expected < ARRIVED || is_own && here.decrement < near {
+        let [two_steps, one_step, arrived] = NEAR.map(|share| share * self.point.value.abs());
+        if expected < arrived.max(1e-11) || is_own && here.decrement < one_step {
             return ascent.point(values);
         }
         // A Hessian is borrowed until two fresh ones will do, or until one will if that is cheaper.
         let (cost, enough) = (ascent.objective.hessian_cost(), self.judge.negligible(ascent));
-        let far = if cost > 15.0 || rate < 1e-4 { enough } else { enough.max(near) };
-        let lends = match is_own {
-            true => cost > 4.0 && whole && ascent.has_rough_hessians(),
-            false => expected > far || far <= NEGLIGIBLE,
+        let lends_own = cost > 4.0 && ascent.has_rough_hessians();
+        let far = match lends_own {
+            _ if cost > 15.0 || rate < 1e-3 && lends_own => 0.0,
+            true => two_steps,
+            false => one_step,
         };
+        let is_far = expected > far && (expected > enough || enough <= NEGLIGIBLE);
+        let lends = if is_own { lends_own && whole } else { is_far };
         if !lends || tries > 0 || rate > 0.2 {
             return ascent.rough_point(values);
         }

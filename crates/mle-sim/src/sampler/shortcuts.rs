@@ -82,7 +82,12 @@ pub(super) fn univariate(of: &Distribution) -> Result<Fill> {
         let (inner, (lower, upper)) = (within(truncated.inner())?, truncated.limits());
         let before = lower - f64::from(of.family().support().whole);
         if inner.cdf(upper) - inner.cdf(before) >= LEAST_WINDOW {
-            return Ok(rejecting(Sampler::new(&inner)?, lower, upper));
+            // Where the CDF has underflowed, the draws may not agree with it, and none be kept.
+            let (inner, mut trial) = (Sampler::new(&inner)?, [0.0; 512]);
+            inner.piece(crate::Seed(0), &mut trial);
+            if trial.iter().any(|draw| (lower..=upper).contains(draw)) {
+                return Ok(rejecting(inner, lower, upper));
+            }
         }
     }
     if !of.family().has_cdf() && of.quantile(0.5).is_nan() {

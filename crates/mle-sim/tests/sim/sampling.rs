@@ -244,3 +244,12 @@ fn millions_of_draws_are_the_same_in_their_own_pages_as_in_a_buffer() -> mle_cor
     assert!(sampler.draw(buffer.len(), Seed(3)).into_vec() == buffer);
     Ok(())
 }
+
+#[test]
+fn a_window_that_no_draw_reaches_is_sampled_by_its_quantiles() -> Result<()> {
+    // The CDF of so degenerate a gamma has underflowed, and puts mass where its draws never fall.
+    let family = mle_core::Truncated::new(mle_core::Gamma, 0.1, 9.0)?;
+    let draws = Sampler::new(&Distribution::new(family, [5e-324, 5e-324])?)?.draw(20, Seed(1));
+    assert!(draws.iter().all(|draw| (0.1..=9.0).contains(draw)), "{draws:?}");
+    Ok(())
+}
