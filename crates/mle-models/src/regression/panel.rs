@@ -66,10 +66,11 @@ impl<'a> Panel<'a> {
 
     /// Adds ZᵀR to `totals`, column by column.
     pub(super) fn add_dots(&self, right: &Block, totals: &mut [f64]) {
-        let parts = totals.chunks_mut(self.frame.size().max(1)).enumerate();
-        match self.in_place(right) {
-            Some(z) => parts.for_each(|(_, part)| z.add_dots(right, part)),
-            None => parts.for_each(|(k, part)| self.block().add_dots(right, k, part)),
+        for (k, part) in totals.chunks_mut(self.frame.size().max(1)).enumerate() {
+            match self.in_place(right) {
+                Some(z) => z.add_dots(right, part),
+                None => self.block().add_dots(right, k, part),
+            }
         }
     }
 
