@@ -72,8 +72,13 @@ impl<'a> Subsample<'a> {
             return None;
         }
         let by_class = rows.size.is_none() && whole.response.is_class();
-        let even = pulls.iter().sum::<f64>() / pulls.len() as f64;
-        let rate = |pull: &f64| if by_class { (share * even / pull).min(1.0) } else { share };
+        // The classes get equal numbers of rows, and share out those that a rare one lacks.
+        let quota = (0..3).fold(0.0, |quota, _| {
+            let rare = pulls.iter().filter(|&&pull| pull < quota);
+            let left = share * pulls.iter().sum::<f64>() - rare.clone().sum::<f64>();
+            left / (pulls.len() - rare.count()) as f64
+        });
+        let rate = |pull: &f64| if by_class { (quota / pull).min(1.0) } else { share };
         let rates: Vec<f64> = pulls.iter().map(rate).collect();
         let most = rates.iter().copied().fold(0.0, f64::max);
 

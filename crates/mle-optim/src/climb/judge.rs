@@ -15,7 +15,7 @@ use super::quadratic::{FLAT, Quadratic, Shape};
 
 /// A decrement below this is negligible: the point is within 1e-4 standard errors of the top, and
 /// the last step, which is taken unseen, squares that.
-pub(crate) const NEGLIGIBLE: f64 = 1e-8;
+const NEGLIGIBLE: f64 = 1e-8;
 /// The eigenvalues of H₁⁻¹H₀ must lie within this of 1.
 const CURVATURE_HOLDS: f64 = 0.2;
 /// The information may differ by this much from that at the very top.
@@ -127,20 +127,19 @@ impl Judge {
         self.weigh(ascent, to);
     }
 
-    /// The decrement that is small enough.
-    pub(crate) fn negligible(&self, ascent: &Ascent) -> f64 {
-        match self.standard {
-            // A quarter of the rows would miss the top by as much.
-            Standard::Start => 3.0 * self.paths.len() as f64,
-            Standard::Verified if ascent.objective.hessian_is_approximate() => {
-                NEGLIGIBLE * NEGLIGIBLE
-            }
-            _ => NEGLIGIBLE,
-        }
+    /// The decrement at which a subsample's climb ends, if this is one. A quarter of the rows would
+    /// miss the top by 3 for each parameter, but the Hessian is lent on, so it must be near its end.
+    pub(crate) fn rehearsal_ends(&self, point: &Point) -> Option<f64> {
+        (self.standard == Standard::Start)
+            .then(|| (0.015 * point.value.abs()).clamp(1.0, 3.0 * self.paths.len().max(1) as f64))
     }
 
     fn weigh(&mut self, ascent: &Ascent, point: &Point) {
-        let (quadratic, enough) = (&point.quadratic, self.negligible(ascent));
+        let quadratic = &point.quadratic;
+        let is_slow =
+            self.standard == Standard::Verified && ascent.objective.hessian_is_approximate();
+        let negligible = if is_slow { NEGLIGIBLE * NEGLIGIBLE } else { NEGLIGIBLE };
+        let enough = self.rehearsal_ends(point).unwrap_or(negligible);
         let is_trusted = point.hessian == Hessian::Exact
             || point.hessian == Hessian::Rough && self.standard == Standard::Start;
         // Parameters that `f64` cannot place within a fraction of a standard error verify nothing.

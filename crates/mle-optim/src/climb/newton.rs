@@ -11,13 +11,18 @@ use mle_core::Order;
 use nalgebra::{DMatrix, DVector};
 
 use super::ascent::{Ascent, Hessian, LONGEST_LOG_STEP, Point};
-use super::judge::{Judge, NEGLIGIBLE};
+use super::judge::Judge;
 
 /// Each try shortens the step about threefold.
 const MOST_TRIES: i32 = 50;
 /// The decrements, as shares of the log-likelihood, from which a Hessian reaches the top in two steps,
 /// reaches it in one, and is that of the top. More rows bring the surface nearer to a quadratic.
-const NEAR: [f64; 3] = [1e-4, 8e-8, 1e-15];
+const NEAR: [f64; 3] = [1e-4, 8e-8, 4e-16];
+/// A Hessian that costs this many gradients serves for several steps.
+const COSTLY: f64 = 4.0;
+/// One that costs this many is borrowed until a single one will do, which is at this decrement.
+const VERY_COSTLY: f64 = 15.0;
+const PROVABLE: f64 = 1e-11;
 
 pub(crate) struct Newton<'a> {
     ascent: &'a Ascent<'a>,
@@ -98,7 +103,8 @@ impl<'a> Newton<'a> {
             let moved = chart
                 .moved(&here.values, step.as_slice())
                 .filter(|_| self.log_length(&step) <= LONGEST_LOG_STEP);
-            let next = moved.and_then(|values| self.point_at(values, &step, tries, whole));
+            let hessian = self.next_hessian(tries > 0, whole);
+            let next = moved.and_then(|values| self.point_at(values, &step, hessian));
             if let Some(next) = next.filter(|next| next.value - here.value > 1e-4 * promise - slack)
             {
                 self.accept(next, &step, promise, damping, whole);
@@ -161,39 +167,42 @@ impl<'a> Newton<'a> {
         bounded.fold(0.0, |longest, (_, step)| step.abs().max(longest))
     }
 
-    /// The next point, with the cheapest Hessian that keeps the decrement shrinking quickly.
-    fn point_at(
-        &self,
-        values: Vec<f64>,
-        step: &DVector<f64>,
-        tries: i32,
-        whole: bool,
-    ) -> Option<Point> {
-        let (here, ascent) = (&self.point.quadratic, self.ascent);
+    /// The cheapest Hessian for the next point that keeps the decrement shrinking quickly.
+    fn next_hessian(&self, is_retry: bool, whole: bool) -> Hessian {
+        let (decrement, cost) =
+            (self.point.quadratic.decrement, self.ascent.objective.hessian_cost());
         let is_first = self.previous_decrement == 0.0;
-        let rate = if is_first { 0.01 } else { here.decrement / self.previous_decrement };
-        let (expected, is_own) = (here.decrement * rate, self.point.hessian != Hessian::Borrowed);
-        let [two_steps, one_step, arrived] = NEAR.map(|share| share * self.point.value.abs());
-        if expected < arrived.max(1e-11) || is_own && here.decrement < one_step {
-            return ascent.point(values);
-        }
-        // A Hessian is borrowed until two fresh ones will do, or until one will if that is cheaper.
-        let (cost, enough) = (ascent.objective.hessian_cost(), self.judge.negligible(ascent));
-        let lends_own = cost > 4.0 && ascent.has_rough_hessians();
-        let far = match lends_own {
-            _ if cost > 15.0 || rate < 1e-3 && lends_own => 0.0,
-            true => two_steps,
-            false => one_step,
+        let rate = if is_first { 0.01 } else { decrement / self.previous_decrement };
+        let [two_steps, one_step, arrived] =
+            NEAR.map(|share| share * self.point.value.abs().max(1.0));
+        let lends = cost > COSTLY && self.ascent.has_rough_hessians();
+        let fresh_below = match self.judge.rehearsal_ends(&self.point) {
+            Some(enough) => enough,
+            None if cost > VERY_COSTLY || lends && rate < 1e-3 => 0.0,
+            None if lends => two_steps,
+            None => one_step,
         };
-        let is_far = expected > far && (expected > enough || enough <= NEGLIGIBLE);
-        let lends = if is_own { lends_own && whole } else { is_far };
-        if !lends || tries > 0 || rate > 0.2 {
-            return ascent.rough_point(values);
+        let arrived = if cost > VERY_COSTLY { PROVABLE } else { arrived };
+        match self.point.hessian {
+            _ if decrement * rate < arrived => Hessian::Exact,
+            Hessian::Rough | Hessian::Exact if decrement < one_step => Hessian::Exact,
+            _ if is_retry || rate > 0.2 => Hessian::Rough,
+            Hessian::Borrowed if decrement * rate > fresh_below => Hessian::Borrowed,
+            Hessian::Rough if lends && whole => Hessian::Borrowed,
+            _ => Hessian::Rough,
         }
-        ascent.borrowing_point(values, |gradient| {
-            let fall = here.gradient.component_div(&here.unit) - gradient;
-            bfgs_update(here.information(), step, &fall)
-        })
+    }
+
+    fn point_at(&self, values: Vec<f64>, step: &DVector<f64>, hessian: Hessian) -> Option<Point> {
+        let here = &self.point.quadratic;
+        match hessian {
+            Hessian::Exact => self.ascent.point(values),
+            Hessian::Rough => self.ascent.rough_point(values),
+            Hessian::Borrowed => self.ascent.borrowing_point(values, |gradient| {
+                let fall = here.gradient.component_div(&here.unit) - gradient;
+                bfgs_update(here.information(), step, &fall)
+            }),
+        }
     }
 }
 
