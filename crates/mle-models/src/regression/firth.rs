@@ -9,14 +9,14 @@
 
 use std::sync::Mutex;
 
-use mle_core::{Evaluation, Order};
+use mle_core::{Evaluation, Order, chunks};
 use nalgebra::{DMatrix, DVector};
 
 use super::elimination::Elimination;
 use super::family::Terms;
 use super::influence::{Influence, split};
 use super::likelihood::Likelihood;
-use super::rows::{Batch, Rows};
+use super::rows::{BATCH_ROWS, Batch, Rows};
 use super::subsample::Gathered;
 
 /// Differences are always taken while rows × coefficients³ is below this.
@@ -25,6 +25,11 @@ const CHEAP: f64 = 3e7;
 const NEGLIGIBLE: f64 = 1e-5;
 /// The step of a difference, in standard errors.
 const STEP: f64 = 1e-6;
+/// A row with less score and information than this is left out, if the rest have far more in every
+/// direction.
+const SETTLED: f64 = 1e-50;
+/// So many rows show whether it pays to look for those.
+const PROBED: usize = 256;
 
 /// The most rows, of so many, whose differences cost no more than a few passes over all of them.
 pub(super) fn affordable_rows(rows: usize, coefficients: usize) -> usize {
@@ -39,6 +44,43 @@ pub(super) fn evaluate(
     order: Order,
     affordable: usize,
 ) -> Evaluation {
+    // Under separation nearly every row is fitted so well that it adds nothing.
+    let is_sparse = rows.len >= 64 * PROBED && {
+        let probe = Gathered::new(rows, &Vec::from_iter(chunks::spread(rows.len, PROBED)));
+        8 * unsettled(likelihood, &probe.rows(), theta).len() < PROBED
+    };
+    let few = is_sparse.then(|| unsettled(likelihood, rows, theta)).filter(|few| !few.is_empty());
+    let on = |rows: &Rows<'_>| over(likelihood, rows, theta, order, affordable);
+    few.map(|few| on(&Gathered::new(rows, &few).rows()))
+        .filter(|(_, least_pivot)| *least_pivot > SETTLED.cbrt())
+        .map_or_else(|| on(rows).0, |(at, _)| at)
+}
+
+/// The rows that have any score or information to speak of.
+fn unsettled(likelihood: &Likelihood<'_>, rows: &Rows<'_>, theta: &[f64]) -> Vec<usize> {
+    let start = || (Vec::new(), Terms::new(rows.batch_rows(), likelihood.predictors()));
+    let add = |(found, terms): &mut (Vec<usize>, Terms), batch: Batch<'_>| {
+        terms.predict(batch, theta);
+        likelihood.response.terms(batch, terms);
+        let mut sizes = [0.0; BATCH_ROWS];
+        for column in terms.scores.columns_mut().chain(terms.information.columns_mut()) {
+            sizes.iter_mut().zip(column).for_each(|(size, term)| *size += term.abs());
+        }
+        found.extend(
+            (0..batch.y.len()).filter(|&row| !(sizes[row] < SETTLED)).map(|row| batch.first + row),
+        );
+    };
+    rows.fold(&likelihood.frame, start, add, |(found, _)| found, |a, b| [a, b].concat())
+}
+
+/// The same over every row given, with the least pivot of their information.
+fn over(
+    likelihood: &Likelihood<'_>,
+    rows: &Rows<'_>,
+    theta: &[f64],
+    order: Order,
+    affordable: usize,
+) -> (Evaluation, f64) {
     let response = likelihood.response;
     let plain = likelihood.pass(
         rows,
@@ -82,9 +124,9 @@ pub(super) fn evaluate(
     let pivots = elimination.pivots.iter();
     let inflation: f64 =
         pivots.clone().enumerate().map(|(j, pivot)| information[(j, j)] / pivot).sum();
-    at.value = plain.value + 0.5 * pivots.map(|pivot| pivot.ln()).sum::<f64>();
+    at.value = plain.value + 0.5 * pivots.clone().map(|pivot| pivot.ln()).sum::<f64>();
     at.noise = plain.noise + 4.0 * f64::EPSILON * inflation;
-    at
+    (at, if elimination.is_regular() { pivots.fold(f64::INFINITY, |a, &b| a.min(b)) } else { 0.0 })
 }
 
 /// The Hessian from gradients a small step along each column of U, where U⁻¹ = Lᵀ.
@@ -95,7 +137,7 @@ fn differences(
     u: &DMatrix<f64>,
     l: &DMatrix<f64>,
 ) -> DMatrix<f64> {
-    let gradient = |theta: &[f64]| evaluate(likelihood, rows, theta, Order::Gradient, 0).gradient;
+    let gradient = |theta: &[f64]| over(likelihood, rows, theta, Order::Gradient, 0).0.gradient;
     let (here, mut changes) = (gradient(theta), u.clone());
     for mut column in changes.column_iter_mut() {
         let moved = DVector::from_column_slice(theta) + &column * STEP;

@@ -202,3 +202,21 @@ fn rows_far_beyond_the_subsample_do_not_lose_the_maximum() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn firth_solves_its_score_equations_on_many_separated_rows() -> mle_core::Result<()> {
+    // Firth (1993): Σ (y − p + h (½ − p)) z = 0, with h the leverage. Here every row is summed.
+    let (x, _) = crate::simulate(crate::LOGIT, 40_000, 2, 3);
+    let y: Vec<f64> = x.row_iter().map(|row| f64::from(row[0] > 0.3 * row[1])).collect();
+    let fit = mle_models::Logistic::new().firth().fit(&x, &y)?;
+    let z = x.clone().insert_column(0, 1.0);
+    let eta = &z * nalgebra::DVector::from_column_slice(fit.coefficients());
+    let p = eta.map(|eta| 1.0 / (1.0 + (-eta).exp()));
+    let weighted = z.map_with_location(|row, _, z| z * p[row] * (1.0 - p[row]));
+    let covariance = z.tr_mul(&weighted).try_inverse().unwrap();
+    let leverages = (&z * &covariance).component_mul(&weighted).column_sum();
+    let score = z.tr_mul(&p.map_with_location(|row, _, p| y[row] - p + leverages[row] * (0.5 - p)));
+    assert!(score.dot(&(covariance * &score)) < 1e-12, "{score}");
+    assert!(eta.iter().filter(|eta| eta.abs() < 120.0).count() < y.len() / 10);
+    Ok(())
+}
