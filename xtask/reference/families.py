@@ -126,6 +126,8 @@ POINTS: list[tuple[str, list[float], list[float]]] = [
     ("generalized-pareto", [2, 0.3], [1e-40, 3, 1e200]),
     ("generalized-pareto", [2, -0.25], [1, 7.5]),
     ("inverse-gaussian", [2, 5], [1e-3, 1.5, 900]),
+    ("inverse-gaussian", [1, 400], [0.9, 1.0, 1.1]),
+    ("inverse-gaussian", [1, 1e16], [1 - 2.0**-26, 1 + 2.0**-25]),
 ]
 
 for name, parameters, values in POINTS:

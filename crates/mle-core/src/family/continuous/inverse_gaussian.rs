@@ -20,7 +20,11 @@ fn deviance<R: Real>(x: R, mean: R) -> R {
 fn cdf_terms<R: Real>(parameters: &[R], x: R) -> (R, R) {
     let [mean, shape] = named(parameters);
     let root = (shape / x).sqrt();
-    (root * ((x - mean) / mean), shape / mean * 2.0 + (-root * (x / mean + 1.0)).ln_normal_cdf())
+    let (a, b) = (root * ((x - mean) / mean), root * (x / mean + 1.0));
+    // At a large b the two factors' logs cancel. The term is also φ(a) Φ(−b) / φ(b), by Mills's series.
+    let series = [11.0, 9.0, 7.0, 5.0, 3.0, 1.0].into_iter().fold(R::from(0.0), |sum, odd| -(sum + 1.0) * odd / b.square());
+    let by_mills = series.ln_1p() - b.ln() - (a.square() + LN_TAU) / 2.0;
+    (a, b.above(40.0).select(by_mills, shape / mean * 2.0 + (-b).ln_normal_cdf()))
 }
 
 impl Family for InverseGaussian {
