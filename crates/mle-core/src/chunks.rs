@@ -64,6 +64,9 @@ pub fn fill<T: Send>(out: &mut [T], size: usize, fill: impl Fn(usize, &mut [T]) 
 
 /// Sorts numbers into rising order.
 pub fn sort(values: &mut [f64]) {
+    if values.is_sorted_by(|a, b| a.total_cmp(b).is_le()) {
+        return;
+    }
     // Integers compare faster. Flipping a negative number's other bits gives one in the same order.
     let flip = |x: &mut f64| {
         *x = f64::from_bits(x.to_bits() ^ (x.to_bits().cast_signed() >> 63).cast_unsigned() >> 1)

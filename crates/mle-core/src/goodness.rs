@@ -89,7 +89,9 @@ impl Distribution {
             };
             let (shares, mut masses): (Vec<f64>, _) = (rows.map(share).collect(), tails.clone());
             let [squares, logs] = vectorize!(|lanes| {
-                masses.iter_mut().for_each(|tail| *tail = lanes.exp(*tail));
+                for tail in &mut masses {
+                    *tail = lanes.exp(*tail);
+                }
                 sums(
                     [&tails, &masses, &shares, weights],
                     #[inline(always)]
@@ -127,7 +129,8 @@ impl Distribution {
         }
         let (least, unit) = (values[0], (values[RUN - 1] - values[0]) / 4.0);
         let nodes = PLACES.map(|place| least + place * unit);
-        let place = |x: f64| (x - least) * (1.0 / unit);
+        let scale = 1.0 / unit;
+        let place = move |x: f64| (x - least) * scale;
         let (places, mut terms) = (nodes.map(place), self.tails(curve, &nodes));
         for order in 1..nodes.len() {
             for j in (order..nodes.len()).rev() {
@@ -137,8 +140,15 @@ impl Distribution {
         if !(terms[7].abs() + terms[8].abs() < 2e-15 * terms[0].abs()) {
             return self.tails(curve, values);
         }
-        let at = |u: f64| (0..8).rev().fold(terms[8], |sum, j| sum * (u - places[j]) + terms[j]);
-        values.iter().map(|&x| at(place(x))).collect()
+        let mut tails = vec![terms[8]; RUN];
+        vectorize!(|lanes| {
+            for j in (0..8).rev() {
+                for (tail, &x) in tails.iter_mut().zip(values) {
+                    *tail = lanes.mul_add(*tail, place(x) - places[j], terms[j]);
+                }
+            }
+        });
+        tails
     }
 
     fn chi_squared(&self, sample: &Sample, n: f64) -> Goodness {

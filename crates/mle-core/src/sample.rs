@@ -25,7 +25,7 @@ type Column<'a> = Cow<'a, [f64]>;
 pub struct Sample<'a> {
     pub(crate) columns: Vec<Column<'a>>,
     pub(crate) weights: Option<Column<'a>>,
-    censoring: Option<(Censoring, Column<'a>)>,
+    pub(crate) censoring: Option<(Censoring, Column<'a>)>,
     /// Lower and upper limits: one for all rows, or one for each.
     truncation: Option<[Column<'a>; 2]>,
 }

@@ -142,20 +142,18 @@ impl Objective for Likelihood<'_> {
     }
 
     fn subsample(&self) -> Option<Box<dyn Objective + '_>> {
-        self.compiled().any(|(term, panel)| panel.is_none() && term.gains_by_a_subsample()).then(
-            || {
-                let terms =
-                    self.terms.iter().map(|(curve, term)| (*curve, term.subsample())).collect();
-                Box::new(Likelihood {
-                    family: self.family.clone(),
-                    terms,
-                    panels: Vec::new(),
-                    summed: None,
-                    count: self.count,
-                    corners: OnceLock::new(),
-                }) as Box<dyn Objective>
-            },
-        )
+        self.compiled().any(|(term, _)| term.gains_by_a_subsample()).then(|| {
+            let few = Likelihood {
+                family: self.family.clone(),
+                terms: self.terms.iter().map(|(curve, term)| (*curve, term.subsample())).collect(),
+                panels: Vec::new(),
+                summed: None,
+                count: self.count,
+                corners: OnceLock::new(),
+            };
+            // It is climbed from every start.
+            Box::new(few.expecting(20)) as Box<dyn Objective>
+        })
     }
 
     fn hessian_cost(&self) -> f64 {

@@ -78,8 +78,13 @@ pub(crate) fn split<'a>(
     }
 
     let mut observations = Sorter::new(&sample, support, purpose, 1.0);
-    for (row, weight) in counted(&sample) {
-        observations.push_row(&sample, row, weight, family).map_err(|error| error.at_row(row))?;
+    let is_plain = purpose == Purpose::Sum && !sample.is_truncated() && !has_ignored_rows;
+    if !(is_plain && observations.push_by_indicator(&sample)) {
+        for (row, weight) in counted(&sample) {
+            observations
+                .push_row(&sample, row, weight, family)
+                .map_err(|error| error.at_row(row))?;
+        }
     }
     parts.extend(observations.finish());
     Ok(parts)
@@ -114,6 +119,36 @@ impl Sorter {
             weighted: sample.weights().is_some() || sign < 0.0,
             piles: Default::default(),
         }
+    }
+
+    /// Takes every row at once, if an indicator censors them and all lie well within the support.
+    fn push_by_indicator(&mut self, sample: &Sample) -> bool {
+        let (tail, observed) = match &sample.censoring {
+            Some((Censoring::Right, observed)) => (Curve::Survival, observed),
+            Some((Censoring::Left, observed)) => (Curve::Cdf, observed),
+            _ => return false,
+        };
+        let (least, most) = self.cuts(self.support.domain.ends());
+        let range = self.support.check("", sample.values(), None);
+        if !range.is_ok_and(|range| least < range.0 && range.1 < most) {
+            return false;
+        }
+        for (curve, flag) in [(Curve::Density, 1.0), (tail, 0.0)] {
+            // Each row is written, and kept or not, since a branch would be a guess.
+            let pick = |column: &[f64]| {
+                let (mut picked, mut count) = (vec![0.0; column.len()], 0);
+                for (&value, &observed) in column.iter().zip(observed.iter()) {
+                    picked[count] = value;
+                    count += usize::from(observed == flag);
+                }
+                picked.truncate(count);
+                picked
+            };
+            let pile = &mut self.piles[curve as usize];
+            pile.ends[0] = pick(sample.values());
+            pile.weights = sample.weights().map(pick).unwrap_or_default();
+        }
+        true
     }
 
     #[inline]
@@ -258,7 +293,7 @@ impl Part<'_> {
                 weights.push(0.0);
             }
             weights[place] += self.weight(row);
-            if row == (rows / 16).min(8192) + 8 && 10 * firsts.len() > 9 * row {
+            if row == rows / 16 + 8 && 10 * firsts.len() > 9 * row {
                 return self;
             }
         }

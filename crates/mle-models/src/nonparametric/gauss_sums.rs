@@ -130,7 +130,9 @@ impl Cells {
             let padded = block.len().next_multiple_of(2 * WIDTH);
             vectorize!(|lanes| {
                 let (mut all, mut bend) = ([0.0; BLOCK_POINTS], [0.0; BLOCK_POINTS]);
-                places[..padded].iter_mut().for_each(|x| *x = (*x - centre) * scale);
+                for x in &mut places[..padded] {
+                    *x = (*x - centre) * scale;
+                }
                 for (m, &term) in series.iter().enumerate().rev() {
                     horner(lanes, &mut all, &places[..padded], term);
                     if m >= 2 {

@@ -26,7 +26,7 @@ pub trait Fittable: Family + Default {
     /// # Errors
     /// As for [`Fitter::fit`].
     fn fit<'a>(sample: impl Into<Sample<'a>>) -> Result<Fit<'a>> {
-        Fitter::new(Self::default()).into_fit(sample.into())
+        Fitter::new(Self::default()).into_fit(sample.into(), None)
     }
 }
 
@@ -128,24 +128,18 @@ impl Fitter {
     /// - `InvalidData`, with the row, for a value outside the support.
     /// - `NoMaximum`, `NotIdentified` or `NotConverged`, naming the parameters at fault.
     pub fn fit<'a>(&self, sample: impl Into<Sample<'a>>) -> Result<Fit<'a>> {
-        self.clone().into_fit(sample.into())
+        self.clone().into_fit(sample.into(), None)
     }
 
     /// What each fitter makes of one sample. They run on all threads, and share what work they can.
     pub fn fit_each<'a>(fitters: &[Self], sample: &Sample<'a>) -> Vec<Result<Fit<'a>>> {
         let sorted = (sample.len() >= LEAST_ROWS_TO_SORT && sample.count().is_ok())
             .then(|| sample.in_order());
-        chunks::map(fitters, |fitter| match sorted.as_ref().map(|sorted| fitter.fit(sorted)) {
-            Some(Ok(Fit { distribution, summary, trace, fitter, .. })) => {
-                Ok(Fit { distribution, summary, trace, fitter, sample: sample.clone() })
-            }
-            Some(Err(error)) if error.row().is_none() => Err(error),
-            // An error must name a row of the caller's.
-            _ => fitter.fit(sample.clone()),
-        })
+        chunks::map(fitters, |fitter| fitter.clone().into_fit(sample.clone(), sorted.as_ref()))
     }
 
-    fn into_fit(self, sample: Sample<'_>) -> Result<Fit<'_>> {
+    /// `sorted` holds the same rows, in the order that a climb likes.
+    fn into_fit<'a>(self, sample: Sample<'a>, sorted: Option<&Sample>) -> Result<Fit<'a>> {
         self.check()?;
         if let Some(procedure) = &self.procedure {
             let (summary, trace) = procedure.maximize(self.settings(), &sample)?;
@@ -159,7 +153,13 @@ impl Fitter {
             .transpose()?
         {
             Some((solution, n)) => (self.exact(solution, &sample)?, n),
-            None => self.climb(&sample)?,
+            // An error must name a row of the caller's.
+            None => match sorted.map(|sorted| self.climb(sorted)) {
+                Some(outcome) if !outcome.as_ref().is_err_and(|error| error.row().is_some()) => {
+                    outcome?
+                }
+                _ => self.climb(&sample)?,
+            },
         };
         // A variance is the square of such a size, unless the estimate merely lies next to 0.
         let is_lost = |(index, value): (usize, &f64)| {
