@@ -21,7 +21,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::formula::Formula;
 use crate::plot::{Figure, Panel, Series};
-use crate::table::{Column, Factor, Rows, Select, Table, TableFile};
+use crate::table::{Column, Factor, Kind, Rows, Select, Table, TableFile};
 
 /// The most probabilities that the categorical features may have, over all levels and classes.
 pub const MAX_PROBABILITIES: usize = 5_000_000;
@@ -46,13 +46,14 @@ impl LabelledTable {
     /// feature.
     pub fn read(file: &TableFile, formula: &Formula, frequency: Option<&str>) -> Result<Self> {
         let extras: Vec<Select> = frequency.map(Select::frequency).into_iter().collect();
-        let (class, features) = formula.features(file, &extras)?;
+        let (class, mut features) = formula.features(file, &extras)?;
         if features.is_empty() {
             return Err(Error::invalid_argument("the formula names no feature")
                 .with_remedy("list columns after the `~`, or write `.` for all the others"));
         }
         let first_feature = 1 + extras.len();
-        Ok(Self { table: file.read(&[vec![class], extras, features].concat())?, first_feature })
+        features.splice(..0, [class].into_iter().chain(extras));
+        Ok(Self { table: file.read(&features)?, first_feature })
     }
 
     /// The name of the column of classes.
@@ -70,7 +71,8 @@ impl LabelledTable {
     /// # Errors
     /// None for a table that [`Self::read`] made.
     pub fn classes(&self) -> Result<Labels<'_>> {
-        labels(self.table.factor(self.response())?)
+        let classes = self.table.factor(self.response())?;
+        Labels::from_codes(&classes.codes, classes.levels.iter().cloned())
     }
 
     /// How often each row occurred, if a column says so.
@@ -83,11 +85,7 @@ impl LabelledTable {
     /// # Errors
     /// None for a table that [`Self::read`] made.
     pub fn features(&self) -> Result<Features<'_>> {
-        let mut columns = self.table.columns().skip(self.first_feature);
-        columns.try_fold(Features::new(), |features, (name, column)| match column {
-            Column::Numbers(numbers) => Ok(features.gaussian(name, numbers)),
-            Column::Factor(factor) => Ok(features.categorical(name, labels(factor)?)),
-        })
+        features(self.table.columns().skip(self.first_feature))
     }
 
     /// The features that have another label in every row. Such a column gives the fitted rows'
@@ -107,18 +105,20 @@ impl LabelledTable {
         let classes = self.classes()?;
         let levels: usize = self.level_counts().map(|column| column.1).sum();
         let (count, widest) = (classes.levels().len(), self.level_counts().max_by_key(|c| c.1));
-        if let Some((name, most)) =
-            widest.filter(|_| levels.saturating_mul(count) > MAX_PROBABILITIES)
+        // Before any level is copied.
+        if let Some((name, most)) = widest
+            && (most > Features::MAX_LEVELS || levels.saturating_mul(count) > MAX_PROBABILITIES)
         {
             return Err(Error::invalid_data(format!(
                 "`{name}` has {most} levels and `{}` has {count} classes, which takes the model \
-                 past its limit of {MAX_PROBABILITIES} probabilities",
-                self.response()
+                 past its limit of {} levels in a feature or {MAX_PROBABILITIES} probabilities",
+                self.response(),
+                Features::MAX_LEVELS
             ))
             .with_remedy("if either is an ID, leave it out"));
         }
-        Statistics::of(&self.features()?, &classes, self.frequencies())
-            .and_then(|statistics| options.estimate(statistics))
+        let statistics = Statistics::of(&self.features()?, &classes, self.frequencies());
+        (statistics.and_then(|statistics| options.estimate(statistics)))
             .map_err(|error| self.rows().locate(error, None))
     }
 
@@ -128,8 +128,13 @@ impl LabelledTable {
     }
 }
 
-fn labels(factor: &Factor) -> Result<Labels<'_>> {
-    Labels::from_codes(&factor.codes, factor.levels.iter().cloned())
+fn features<'a>(mut columns: impl Iterator<Item = (&'a str, Column<'a>)>) -> Result<Features<'a>> {
+    columns.try_fold(Features::new(), |features, (name, column)| match column {
+        Column::Numbers(numbers) => Ok(features.gaussian(name, numbers)),
+        Column::Factor(Factor { levels, codes }) => {
+            Ok(features.categorical(name, Labels::from_codes(codes, levels)?))
+        }
+    })
 }
 
 /// A classifier as a model file holds it.
@@ -143,35 +148,34 @@ pub struct SavedClassifier {
 
 /// Every row of a table, in the columns that a classifier reads.
 #[derive(Clone, Debug)]
-pub struct NewRows<'a> {
+pub struct NewRows {
     table: Table,
-    /// For each column, the levels that the classifier knows.
-    known: Vec<&'a [String]>,
 }
 
-impl<'a> NewRows<'a> {
+impl NewRows {
     /// Finds the classifier's features by name. Those that it ignores need not be there.
     ///
     /// # Errors
     /// Those of [`TableFile::read`], and `InvalidData` if a feature is not in the table.
-    pub fn read(file: &TableFile, classifier: &'a Classifier) -> Result<Self> {
+    pub fn read(file: &TableFile, classifier: &Classifier) -> Result<Self> {
         let (mut selects, mut known) = (Vec::new(), Vec::new());
         for feature in classifier.features().iter().filter(|feature| !feature.is_ignored()) {
-            let (select, levels) = match &feature.conditional {
-                Conditional::Categorical { levels, .. } => {
-                    (Select::labels(&feature.name), &levels[..])
-                }
-                _ => (Select::numbers(&feature.name), &[][..]),
-            };
-            selects.push(select.keep_missing());
-            known.push(levels);
+            let mut kind = Kind::Numbers;
+            if let Conditional::Categorical { levels, .. } = &feature.conditional {
+                kind = Kind::Labels;
+                known.push(levels);
+            }
+            selects.push(Select::new(&feature.name, kind).keep_missing());
         }
         if selects.is_empty() {
             // Only the priors are left, and any column will do to count the rows.
             selects.extend(file.names().next().map(|name| Select::labels(name).keep_missing()));
-            known.push(&[]);
         }
-        Ok(Self { table: file.read(&selects).map_err(crate::needed)?, known })
+        let mut table = file.read(&selects).map_err(crate::needed)?;
+        for (factor, known) in table.factors.iter_mut().zip(known) {
+            *factor = factor.with_levels(known);
+        }
+        Ok(Self { table })
     }
 
     /// Each row's line.
@@ -191,24 +195,8 @@ impl<'a> NewRows<'a> {
     /// # Errors
     /// None for rows that [`Self::read`] made.
     pub fn features(&self) -> Result<Features<'_>> {
-        let mut columns = self.table.columns().zip(&self.known);
-        columns.try_fold(Features::new(), |features, ((name, column), known)| match column {
-            Column::Numbers(numbers) => Ok(features.gaussian(name, numbers)),
-            Column::Factor(factor) => Ok(features.categorical(name, respelt(factor, known)?)),
-        })
+        features(self.table.columns())
     }
-}
-
-fn respelt(factor: &Factor, known: &[String]) -> Result<Labels<'static>> {
-    let mut levels = known.to_vec();
-    let mut code = |(position, label): (Option<u32>, &String)| {
-        levels.extend(position.is_none().then(|| label.clone()));
-        position.unwrap_or(levels.len() as u32 - 1)
-    };
-    let new: Vec<u32> =
-        factor.positions_in(known).into_iter().zip(&factor.levels).map(&mut code).collect();
-    let recode = |&code: &u32| new.get(code as usize).copied().unwrap_or(Labels::MISSING);
-    Labels::from_codes(factor.codes.iter().map(recode).collect::<Vec<_>>(), levels)
 }
 
 /// Draws a confusion matrix, with each cell shaded by its share of the true class. `rows` says

@@ -1,6 +1,8 @@
 //! Fitted distributions and log-densities written as text: making them, saving them, and scoring
 //! the rows of a table with them.
 
+use std::collections::HashMap;
+
 use mle_core::{
     AnyFamily, Categorical, Distribution, Domain, Error, Mixture, Parameter, Program, Recorded,
     Result, Sample, Truncated,
@@ -29,27 +31,15 @@ use crate::table::{Column, Factor, Rows, Select, TableFile};
 /// As for [`Expression::parse`] and [`Recorded::new`].
 pub fn parse(text: &str, parameters: Vec<(Parameter, f64)>) -> Result<(AnyFamily, Vec<String>)> {
     let expression = Expression::parse(text)?;
-    let positions: Vec<Option<usize>> = {
-        let known: std::collections::HashMap<&str, usize> =
-            parameters.iter().map(|(parameter, _)| &*parameter.name).zip(0..).collect();
-        expression.names().iter().map(|name| known.get(name.as_str()).copied()).collect()
-    };
-    let columns: Vec<String> = expression
-        .names()
-        .iter()
-        .zip(&positions)
-        .filter(|(_, position)| position.is_none())
-        .map(|(name, _)| name.clone())
-        .collect();
+    let mut positions: HashMap<&str, usize> =
+        parameters.iter().map(|(parameter, _)| &*parameter.name).zip(0..).collect();
+    let is_column = |name: &&String| !positions.contains_key(name.as_str());
+    let columns: Vec<String> = expression.names().iter().filter(is_column).cloned().collect();
+    positions.extend(columns.iter().map(String::as_str).zip(parameters.len()..));
     let program = Program::record(parameters.len(), columns.len(), |parameters, row| {
-        let mut row = row.iter();
-        let values: Vec<_> = positions
-            .iter()
-            .filter_map(|position| {
-                position.map(|index| &parameters[index]).or_else(|| row.next()).copied()
-            })
-            .collect();
-        expression.evaluate(&values)
+        let known = [parameters, row].concat();
+        let values = expression.names().iter().map(|name| known[positions[name.as_str()]]);
+        expression.evaluate(&values.collect::<Vec<_>>())
     });
     Ok((Recorded::new(program, parameters)?.into(), columns))
 }
@@ -110,13 +100,9 @@ impl SavedDensity {
         let (distribution, columns) = match &self.form {
             Form::Distribution(distribution) => (distribution.clone(), None),
             Form::LogDensity(text) => {
-                let estimates = self.summary.parameters.iter();
-                let (family, columns) = parse(
-                    text,
-                    estimates
-                        .map(|p| (Parameter::named(&*p.name, Domain::REAL), p.estimate))
-                        .collect(),
-                )?;
+                let estimates = (self.summary.parameters.iter())
+                    .map(|p| (Parameter::named(&*p.name, Domain::REAL), p.estimate));
+                let (family, columns) = parse(text, estimates.collect())?;
                 (Distribution::new(family, self.summary.estimates())?, Some(columns))
             }
         };
@@ -136,25 +122,28 @@ impl SavedDensity {
         let distribution = self.distribution()?;
         let (columns, rows) = self.read(file, distribution.family())?;
         let support = distribution.family().support();
-        let fate = |row: usize| match () {
-            () if columns.iter().any(|column| column[row].is_nan()) => f64::NAN,
-            () if columns.iter().all(|column| support.contains(column[row])) => 1.0,
-            () => f64::NEG_INFINITY,
+        // A row that the family would refuse gets its answer here, and weighs nothing.
+        let answer = |row: usize| {
+            let mut cells = columns.iter().map(|column| column[row]);
+            if cells.clone().any(f64::is_nan) {
+                return Some((row, f64::NAN));
+            }
+            (!cells.all(|x| support.contains(x))).then_some((row, f64::NEG_INFINITY))
         };
-        let fates: Vec<f64> = (0..rows.count()).map(fate).collect();
-        let (sample, kept) = (
-            Sample::from_columns(&columns),
-            fates.iter().map(|&fate| f64::from(fate == 1.0)).collect::<Vec<_>>(),
-        );
-        let is_empty = !kept.contains(&1.0);
-        let sample = if kept.contains(&0.0) { sample.weighted(kept) } else { sample };
+        let refused: Vec<(usize, f64)> = (0..rows.count()).filter_map(answer).collect();
+        let (mut sample, is_empty) =
+            (Sample::from_columns(&columns), refused.len() == rows.count());
+        if !refused.is_empty() {
+            let mut weights = vec![1.0; rows.count()];
+            refused.iter().for_each(|&(row, _)| weights[row] = 0.0);
+            sample = sample.weighted(weights);
+        }
         let locate = |error| rows.locate(error, None);
         let mut ln_densities = match is_empty {
-            true => fates.clone(),
+            true => vec![f64::NAN; rows.count()],
             false => distribution.ln_densities(&sample).map_err(locate)?,
         };
-        let lost = || fates.iter().enumerate().filter(|(_, fate)| **fate != 1.0);
-        lost().for_each(|(row, &fate)| ln_densities[row] = fate);
+        refused.iter().for_each(|&(row, answer)| ln_densities[row] = answer);
 
         let family = distribution.family();
         let whole = family.downcast::<Truncated>().map_or(family, Truncated::inner);
@@ -165,7 +154,7 @@ impl SavedDensity {
             let found = mixture.responsibilities(&sample).map_err(locate)?;
             for (own, found) in responsibilities.iter_mut().zip(found.column_iter()) {
                 own.copy_from_slice(found.as_slice());
-                lost().for_each(|(row, _)| own[row] = f64::NAN);
+                refused.iter().for_each(|&(row, _)| own[row] = f64::NAN);
             }
         }
         Ok(Scores { ln_densities, responsibilities, rows })
@@ -193,14 +182,10 @@ impl SavedDensity {
 
 /// Each row's position among `labels`: NaN where it is missing, and −1 where it is not among them.
 pub fn codes(factor: &Factor, labels: &[String]) -> Vec<f64> {
-    let positions = factor.positions_in(labels);
-    factor
-        .codes
-        .iter()
-        .map(|&code| {
-            positions
-                .get(code as usize)
-                .map_or(f64::NAN, |position| position.map_or(-1.0, f64::from))
-        })
-        .collect()
+    let number = |code: u32| match code {
+        Factor::MISSING => f64::NAN,
+        _ if code as usize >= labels.len() => -1.0,
+        _ => code.into(),
+    };
+    factor.with_levels(labels).codes.into_iter().map(number).collect()
 }

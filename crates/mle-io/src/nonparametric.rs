@@ -1,19 +1,12 @@
-//! Estimates without a family, as model files hold them and as figures show them.
+//! Estimates without a family, as model files hold them.
 
 use std::fmt;
 
-use mle_core::text::Number;
-use mle_core::{Result, Sample, chunks};
-use mle_models::nonparametric::{Empirical, EmpiricalMethod, Histogram, KernelDensity};
+use mle_core::{Result, chunks};
+use mle_models::nonparametric::{Empirical, Histogram, KernelDensity};
 use serde::{Deserialize, Serialize};
 
-use crate::plot::{Color, Figure, Panel, Series};
 use crate::table::{Select, Table, TableFile};
-
-/// Smaller steps of a CDF than this are drawn together.
-const LEAST_RISE: f64 = 2e-4;
-/// The places at which a kernel density is drawn.
-const CURVE_POINTS: u32 = 1200;
 
 /// An estimate of one column's distribution.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -77,22 +70,6 @@ impl Nonparametric {
             Self::Kernel(kernel) => Some(kernel.quantile(p)),
         }
     }
-
-    /// Draws the estimate for the column of this name. A kernel density stands on its histogram.
-    ///
-    /// # Errors
-    /// Those of [`Histogram::new`].
-    pub fn figure(&self, column: &str) -> Result<Figure> {
-        Ok(match self {
-            Self::Histogram(histogram) => {
-                let (panel, subtitle) = bars(histogram, Color::nth(0));
-                let figure = Figure::new(format!("Histogram of {column}")).subtitle(subtitle);
-                figure.with(panel.axes(column, "density"))
-            }
-            Self::Empirical(empirical) => cdf_figure(empirical, column),
-            Self::Kernel(kernel) => kernel_figure(kernel, column)?,
-        })
-    }
 }
 
 impl fmt::Display for Nonparametric {
@@ -103,72 +80,4 @@ impl fmt::Display for Nonparametric {
             Self::Kernel(kernel) => kernel.fmt(f),
         }
     }
-}
-
-/// The bulk of a histogram, and words for the rows that it shows.
-fn bars(histogram: &Histogram, color: Color) -> (Panel, String) {
-    let (from, to) = histogram.bulk();
-    let (shown, far): (Vec<_>, Vec<_>) =
-        histogram.bins().partition(|bin| from <= bin.lower && bin.upper <= to);
-    let mut words = format!("n = {}", Number(histogram.n()));
-    if !far.is_empty() {
-        let count = Number(far.iter().map(|bin| bin.count).sum());
-        words += &format!(", with {count} far outside the picture");
-    }
-    let bars = Series::bars(shown.iter().map(|bin| (bin.lower, bin.upper, bin.density)));
-    (Panel::new("").with(bars.color(color)), words)
-}
-
-fn kernel_figure(kernel: &KernelDensity, column: &str) -> Result<Figure> {
-    let histogram = Histogram::new(Sample::new(kernel.values()).weighted(kernel.frequencies()))?;
-    let ((panel, rows), (from, to)) = (bars(&histogram, Color::GREY), histogram.bulk());
-    let (from, to) = (from - 2.5 * kernel.bandwidth(), to + 2.5 * kernel.bandwidth());
-    let places =
-        (0..=CURVE_POINTS).map(|k| from + (to - from) * f64::from(k) / f64::from(CURVE_POINTS));
-    let curve = Series::line(places.map(|x| (x, kernel.density(x)))).color(Color::nth(0));
-    Ok(Figure::new(format!("Kernel density of {column}"))
-        .subtitle(format!("{rows}; bandwidth {:.3}", Number(kernel.bandwidth())))
-        .with(panel.with(curve).axes(column, "density")))
-}
-
-fn cdf_figure(empirical: &Empirical, column: &str) -> Figure {
-    let (title, is_survival) = match empirical.method() {
-        EmpiricalMethod::Plain => ("Empirical CDF", false),
-        EmpiricalMethod::KaplanMeier => ("Kaplan–Meier survival", true),
-        EmpiricalMethod::Turnbull => ("Turnbull's CDF", false),
-    };
-    let height = |cdf: f64| if is_survival { 1.0 - cdf } else { cdf };
-    let (first, end) =
-        (empirical.steps().next().map_or(0.0, |step| step.value), empirical.last_seen());
-    // Lifetimes are drawn from 0, unless that would squeeze them into a corner.
-    let start = if is_survival && first < end / 2.0 { first.min(0.0) } else { first };
-    // Where the data place a step only within an interval, the line slopes across it.
-    let (mut corners, mut before) = (Vec::new(), (0.0, 0.0, 0.0));
-    corners.extend((start < first).then_some((start, before)));
-    let last = empirical.steps().len().saturating_sub(1);
-    for (index, step) in empirical.steps().enumerate() {
-        if step.cdf - before.0 < LEAST_RISE && index != 0 && index != last {
-            continue;
-        }
-        let (low, high) = step.interval(0.95).unwrap_or((step.cdf, step.cdf));
-        // A band merges corners that share a pixel, so a step gets a pixel's width.
-        let previous = corners.last().map_or(f64::NEG_INFINITY, |corner| corner.0);
-        let foot = step.start.min(step.value - (end - start) / 500.0).max(previous);
-        corners.extend([(foot, before), (step.value, (step.cdf, low, high))]);
-        before = (step.cdf, low, high);
-    }
-    corners.push((end, before));
-
-    let mut panel = Panel::new("").axes(column, if is_survival { "survival" } else { "CDF" });
-    let mut subtitle = format!("n = {}", Number(empirical.n()));
-    if empirical.method() != EmpiricalMethod::Turnbull {
-        let ends = |&(x, (_, low, high)): &(f64, (f64, f64, f64))| {
-            (x, height(low).min(height(high)), height(low).max(height(high)))
-        };
-        panel = panel.with(Series::band(corners.iter().map(ends)).color(Color::nth(0)));
-        subtitle += ", with pointwise 95% intervals";
-    }
-    let line = Series::line(corners.iter().map(|&(x, (cdf, ..))| (x, height(cdf))));
-    let panel = panel.with(line.color(Color::nth(0))).y_range(0.0, 1.0);
-    Figure::new(format!("{title} of {column}")).subtitle(subtitle).with(panel)
 }

@@ -1,7 +1,7 @@
 //! Files that are written whole or not at all.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use mle_core::{Error, Result};
@@ -14,8 +14,27 @@ use mle_core::{Error, Result};
 /// # Errors
 /// `InvalidData`, naming the file, if it cannot be written.
 pub fn write_file(path: impl AsRef<Path>, contents: &[u8]) -> Result<()> {
-    let path = path.as_ref();
-    replace(path, contents).map_err(|error| cannot_write(path, &error))
+    write_with(path.as_ref(), |out| out.write_all(contents))
+}
+
+/// The same for contents that are never held whole.
+pub(crate) fn write_with(
+    path: &Path,
+    write: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>,
+) -> Result<()> {
+    let fill = |file: &File| {
+        let mut out = BufWriter::new(file);
+        write(&mut out).and_then(|()| out.flush())
+    };
+    let written = draft(path).and_then(|draft| match draft {
+        None => fill(&File::options().write(true).open(path)?),
+        Some((draft, destination)) => {
+            fill(draft.as_file())?;
+            draft.as_file().sync_all()?;
+            draft.persist(destination).map(drop).map_err(|failure| failure.error)
+        }
+    });
+    written.map_err(|error| cannot_write(path, &error))
 }
 
 /// Checks that [`write_file`] could write here, so that long work is not done in vain.
@@ -68,13 +87,4 @@ fn draft(path: &Path) -> io::Result<Option<(tempfile::NamedTempFile, PathBuf)>> 
         draft.as_file().set_permissions(old.permissions())?;
     }
     Ok(Some((draft, destination)))
-}
-
-fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
-    let Some((mut draft, destination)) = draft(path)? else {
-        return File::options().write(true).open(path)?.write_all(contents);
-    };
-    draft.as_file_mut().write_all(contents)?;
-    draft.as_file().sync_all()?;
-    draft.persist(destination).map(drop).map_err(|failure| failure.error)
 }

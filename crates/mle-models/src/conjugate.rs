@@ -71,33 +71,27 @@ impl Prior {
                 )));
             }
             (&Self::Beta(a, b), "bernoulli" | "binomial", &[successes]) => {
-                let (mode, mean, marginals) =
-                    shares(&[a + successes, b + n * known.first().unwrap_or(&1.0) - successes])?;
+                let failures = n * known.first().unwrap_or(&1.0) - successes;
+                let (mode, mean, marginals) = shares(&[a + successes, b + failures])?;
                 (mode[..1].to_vec(), mean[..1].to_vec(), marginals[..1].to_vec())
             }
             (Self::Dirichlet(alpha), _, counts @ [_, _, ..])
                 if family.downcast::<Categorical>().is_some()
                     && [1, counts.len()].contains(&alpha.len()) =>
             {
-                shares(
-                    &counts
-                        .iter()
-                        .zip(alpha.iter().cycle())
-                        .map(|(count, alpha)| count + alpha)
-                        .collect::<Vec<_>>(),
-                )?
+                let updated = counts.iter().zip(alpha.iter().cycle()).map(|(k, alpha)| k + alpha);
+                shares(&updated.collect::<Vec<_>>())?
             }
             (&Self::Gamma(shape, rate), "poisson", &[total]) => {
                 let (shape, rate) = (shape + total, rate + n);
-                (
-                    vec![(shape - 1.0).max(0.0) / rate],
-                    vec![shape / rate],
-                    vec![Gamma::new(shape, rate)?],
-                )
+                let mode = (shape - 1.0).max(0.0) / rate;
+                (vec![mode], vec![shape / rate], vec![Gamma::new(shape, rate)?])
             }
             _ => {
-                return Err(Error::invalid_argument(format!("{self} is not conjugate to this fit of `{}`", family.name())).with_remedy(
-                    "give complete data, and a beta prior for `bernoulli` or `binomial`, a gamma for `poisson`, or a Dirichlet with one number, or one a label, for `categorical`",
+                let cause = format!("{self} is not conjugate to this fit of `{}`", family.name());
+                return Err(Error::invalid_argument(cause).with_remedy(
+                    "give complete data, and a beta prior for `bernoulli` or `binomial`, a gamma for \
+                     `poisson`, or a Dirichlet with one number, or one a label, for `categorical`",
                 ));
             }
         };
@@ -162,10 +156,7 @@ impl std::fmt::Display for Prior {
             Self::Dirichlet(_) => "Dirichlet",
             Self::Gamma(..) => "gamma",
         };
-        write!(
-            f,
-            "a {name}({}) prior",
-            self.numbers().iter().map(|&x| Number(x).to_string()).collect::<Vec<_>>().join(", ")
-        )
+        let numbers: Vec<String> = self.numbers().iter().map(|&x| Number(x).to_string()).collect();
+        write!(f, "a {name}({}) prior", numbers.join(", "))
     }
 }

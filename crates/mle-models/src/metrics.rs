@@ -76,44 +76,30 @@ impl ClassifierMetrics {
             )));
         }
         let weight = |row: usize| frequencies.map_or(1.0, |frequencies| frequencies[row]);
-        let scores = |row: usize| (0..classes).map(move |class| ln_scores[class * rows + row]);
-        for row in (0..rows).filter(|&row| weight(row) > 0.0) {
-            if actual[row] as usize >= classes {
-                let cause = format!("class {} is not among the {classes} classes", actual[row]);
-                return Err(Error::invalid_data(cause).at_row(row));
-            }
-            if !scores(row).all(|score| score < f64::INFINITY) {
-                return Err(Error::invalid_data("a class's score is NaN or +∞").at_row(row));
-            }
+        let is_unknown = |&row: &usize| actual[row] as usize >= classes && weight(row) > 0.0;
+        if let Some(row) = (0..rows).find(is_unknown) {
+            let cause = format!("class {} is not among the {classes} classes", actual[row]);
+            return Err(Error::invalid_data(cause).at_row(row));
         }
-        for start in (0..rows).step_by(BLOCK_ROWS) {
-            let block = start..rows.min(start + BLOCK_ROWS);
-            let columns = ln_scores.chunks_exact(rows).map(|column| &column[block.clone()]);
-            let (mut peaks, mut totals) = ([0.0; BLOCK_ROWS], [0.0; BLOCK_ROWS]);
-            vectorize!(|lanes| {
-                row_maxima(columns.clone(), &mut peaks);
-                for column in columns {
-                    for ((total, score), peak) in totals.iter_mut().zip(column).zip(&peaks) {
-                        *total += lanes.exp(score - peak);
-                    }
-                }
-                for total in &mut totals {
-                    *total = lanes.ln(*total);
-                }
-            });
-            for row in block.filter(|&row| weight(row) > 0.0) {
-                let (class, peak) = (actual[row] as usize, peaks[row - start]);
-                let (predicted, loss) = if peak == f64::NEG_INFINITY {
-                    (None, f64::INFINITY)
-                } else {
-                    let loss = totals[row - start] + (peak - ln_scores[class * rows + row]);
-                    (first_best(scores(row).map(|score| peak - score)), loss)
-                };
-                self.counts[class][predicted.unwrap_or(classes)] += weight(row);
-                self.loss += weight(row) * loss;
-            }
-        }
+        let mut predicted = vec![None; rows];
+        let loss = judge(ln_scores, |row| Some(actual[row] as usize), weight, &mut predicted)?;
+        let outcome = |row: usize| (actual[row] as usize, predicted[row].map(usize::from));
+        self.add((0..rows).map(weight), outcome, loss);
         Ok(())
+    }
+
+    /// Counts rows of these weights, given the true and the predicted class of each that counts.
+    pub(crate) fn add(
+        &mut self,
+        weights: impl Iterator<Item = f64>,
+        outcome: impl Fn(usize) -> (usize, Option<usize>),
+        loss: f64,
+    ) {
+        for (row, weight) in weights.enumerate().filter(|(_, weight)| *weight > 0.0) {
+            let (actual, predicted) = outcome(row);
+            self.counts[actual][predicted.unwrap_or(self.classes.len())] += weight;
+        }
+        self.loss += loss;
     }
 
     /// Adds the tally of other rows, such as another fold.
@@ -161,17 +147,52 @@ impl ClassifierMetrics {
         (0..self.classes.len()).map(|class| self.counts[class][class]).sum::<f64>() / self.n()
     }
 
-    /// The share of one class's rows that were predicted rightly, if it has rows.
-    pub fn recall(&self, class: usize) -> Option<f64> {
-        let total: f64 = self.counts.get(class)?.iter().sum();
-        (total > 0.0).then(|| self.counts[class][class] / total)
-    }
-
     /// The mean of −ln P(true class). Nothing is clipped, so it is ∞ if a true class was given
     /// probability 0.
     pub fn log_loss(&self) -> f64 {
         self.loss / self.n()
     }
+}
+
+/// Fills in each row's predicted class from its scores, and returns −Σ w ln P(true class). A true
+/// class of `None` has no score, and so probability 0.
+pub(crate) fn judge(
+    ln_scores: &[f64],
+    actual: impl Fn(usize) -> Option<usize>,
+    weight: impl Fn(usize) -> f64,
+    predicted: &mut [Option<u16>],
+) -> Result<f64> {
+    let (rows, mut loss) = (predicted.len(), 0.0);
+    for start in (0..rows).step_by(BLOCK_ROWS) {
+        let block = start..rows.min(start + BLOCK_ROWS);
+        let columns = ln_scores.chunks_exact(rows).map(|column| &column[block.clone()]);
+        let (mut peaks, mut ln_totals) = ([0.0; BLOCK_ROWS], [0.0; BLOCK_ROWS]);
+        vectorize!(|lanes| {
+            row_maxima(columns.clone(), &mut peaks);
+            for column in columns {
+                for ((total, score), peak) in ln_totals.iter_mut().zip(column).zip(&peaks) {
+                    *total += lanes.exp(score - peak);
+                }
+            }
+            for total in &mut ln_totals {
+                *total = lanes.ln(*total);
+            }
+        });
+        for row in block.filter(|&row| weight(row) > 0.0) {
+            let (scores, peak) = (ln_scores[row..].iter().step_by(rows), peaks[row - start]);
+            if !scores.clone().all(|&score| score < f64::INFINITY) {
+                return Err(Error::invalid_data("a class's score is NaN or +∞").at_row(row));
+            }
+            predicted[row] = first_best(scores.map(|score| peak - score)).map(|class| class as u16);
+            loss += match actual(row).filter(|_| peak > f64::NEG_INFINITY) {
+                Some(class) => {
+                    weight(row) * (ln_totals[row - start] + (peak - ln_scores[class * rows + row]))
+                }
+                None => f64::INFINITY,
+            };
+        }
+    }
+    Ok(loss)
 }
 
 /// The index of the winning class, given how far each class falls short of the best, in log

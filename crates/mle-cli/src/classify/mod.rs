@@ -7,7 +7,9 @@ use mle_core::Result;
 use mle_io::classifier::{LabelledTable, SavedClassifier, confusion_figure};
 use mle_io::formula::Formula;
 use mle_io::model_file::SavedModel;
-use mle_models::NaiveBayes;
+use mle_models::naive_bayes::{Classifier, NaiveBayes};
+use serde::{Serialize, Serializer};
+use serde_json::{Value, json};
 
 use crate::shell::{self, Input, Output, Progress, Report};
 pub(crate) use predict::PredictFlags;
@@ -55,7 +57,7 @@ impl Args {
         let file = self.input.open_for(&self.output)?;
         let progress = Progress::new("reading", None);
         let table = LabelledTable::read(&file, &formula, self.frequency.as_deref())?;
-        drop(progress);
+        drop((progress, file));
         note_doubts(&table);
 
         let progress = Progress::new("fitting", None);
@@ -76,24 +78,43 @@ impl Args {
             found.map_err(|error| shell::with_flags(table.rows().locate(error, None), &REMEDIES))
         })?;
 
+        let mut report = Report::new(table.rows().dropped(), &self.output);
+        let response = table.response().to_owned();
+        drop(table);
         self.output.save(|| {
-            let (response, classifier) = (table.response().to_owned(), classifier.clone());
+            let (response, classifier) = (response.clone(), classifier.clone());
             Ok(SavedModel::NaiveBayes(SavedClassifier { response, classifier }))
         })?;
         if let Some(path) = &self.output.plot {
-            let title = format!("Naive Bayes for {}", table.response());
+            let title = format!("Naive Bayes for {response}");
             let held_out = validation.as_ref().map(|found| (&found.held_out, "held-out rows"));
             let (metrics, rows) = held_out.unwrap_or((&training, "training rows"));
             confusion_figure(&title, metrics, rows).save(path)?;
         }
-        let summary = classifier.summary();
-        let mut report = Report::new(Some(&summary), table.rows().dropped(), &self.output);
-        report.opening(classifier.to_string());
-        report.key("notes", classifier.notes()).key("training", &training);
-        report.paragraph(format!("On the training rows, which flatter the model: {training}"));
-        report.cross_validation(validation.as_ref());
-        report.print()
+        report.key("notes", classifier.notes()).judged(&training, validation.as_ref());
+        report.print(&classifier, SummaryKeys::of(&classifier))
     }
+}
+
+/// The keys of a classifier's summary. Its parameters are named only as they are written.
+#[derive(Serialize)]
+struct SummaryKeys<'a> {
+    #[serde(flatten)]
+    outline: Value,
+    #[serde(serialize_with = "estimates")]
+    parameters: &'a Classifier,
+}
+
+impl<'a> SummaryKeys<'a> {
+    fn of(classifier: &'a Classifier) -> Self {
+        let mut outline = json!(classifier.outline());
+        outline.as_object_mut().and_then(|keys| keys.remove("parameters"));
+        Self { outline, parameters: classifier }
+    }
+}
+
+fn estimates<S: Serializer>(classifier: &Classifier, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(classifier.estimates())
 }
 
 fn note_doubts(table: &LabelledTable) {

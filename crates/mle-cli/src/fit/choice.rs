@@ -1,5 +1,7 @@
 //! From the flags that state a model to its fitters.
 
+use std::collections::BTreeSet;
+
 use mle_core::{AnyFamily, Categorical, Domain, Error, Parameter, Result};
 use mle_io::table::{Kind, TableFile};
 use mle_io::{density, unknown_name};
@@ -49,10 +51,29 @@ fn family(typed: &str) -> Result<Option<AnyFamily>> {
     }
 }
 
+/// The one of `names` that `--family` asks for, if any. Such a fit cannot be ranked, for this reason.
+pub(super) fn unranked(
+    families: &[String],
+    names: &[&'static str],
+    reason: &str,
+) -> Result<Option<&'static str>> {
+    let is_typed =
+        |name: &&str| families.iter().any(|typed| typed.trim().eq_ignore_ascii_case(name));
+    match names.iter().copied().find(is_typed) {
+        Some(name) if families.len() > 1 => {
+            let cause = format!("`{name}` {reason}, so it cannot be ranked with other families");
+            Err(Error::invalid_argument(cause).with_remedy("fit it on its own"))
+        }
+        name => Ok(name),
+    }
+}
+
 impl Choice {
     pub(super) fn new(args: &Args) -> Result<Self> {
         let Some(text) = &args.log_density else {
-            if let Some(name) = multivariate::named(&args.family)? {
+            if let Some(name) =
+                unranked(&args.family, &multivariate::NAMES, "takes several columns")?
+            {
                 return Ok(Self::Joint(name));
             }
             let mut families = Vec::new();
@@ -65,11 +86,8 @@ impl Choice {
             return Ok(if families.is_empty() { Self::Any } else { Self::Named(families) });
         };
         let mut starts = args.start.clone();
-        starts.extend(
-            fixed(args)
-                .filter(|(name, _)| args.start.iter().all(|(other, _)| other != name))
-                .cloned(),
-        );
+        let has_start = |name: &String| args.start.iter().any(|(other, _)| other == name);
+        starts.extend(fixed(args).filter(|(name, _)| !has_start(name)).cloned());
         if starts.is_empty() {
             return Err(Error::invalid_argument("a log-density needs its parameters")
                 .with_remedy("name each with a first value, as in `--start rate=1`"));
@@ -94,28 +112,20 @@ impl Choice {
     pub(super) fn read(&self, file: &TableFile, flags: &DataFlags) -> Result<Data> {
         let (names, kind) = match self {
             Self::Own(family, columns) => {
-                if let Some(name) = columns
-                    .iter()
-                    .find(|name| file.find(name).is_err_and(|error| error.place().is_none()))
-                {
-                    let known = file
-                        .names()
-                        .chain(family.parameters().iter().map(|parameter| &*parameter.name));
+                let parameters = family.parameters().iter().map(|parameter| &*parameter.name);
+                // The error of a duplicate name has a place, and is left to the reader.
+                let is_unknown =
+                    |name: &&String| file.find(name).is_err_and(|e| e.place().is_none());
+                if let Some(name) = columns.iter().find(is_unknown) {
+                    let known = file.names().chain(parameters);
                     let error = unknown_name("column or parameter", name, known);
-                    let remedy = format!(
-                        "{} (a parameter is named in `--start`)",
-                        error.remedy().unwrap_or_default()
-                    );
+                    let guess = error.remedy().unwrap_or_default();
+                    let remedy = format!("{guess} (a parameter is named in `--start`)");
                     return Err(error.with_remedy(remedy));
                 }
-                for shadow in family
-                    .parameters()
-                    .iter()
-                    .filter(|parameter| file.names().any(|name| name == parameter.name))
-                {
+                for name in parameters.filter(|name| file.names().any(|column| column == *name)) {
                     shell::note(&format!(
-                        "`{}` is taken as the parameter, and not as the column of that name",
-                        shadow.name
+                        "`{name}` is taken as the parameter, and not as the column of that name"
                     ));
                 }
                 (columns.clone(), Kind::Numbers)
@@ -169,18 +179,10 @@ impl Choice {
         let has = |family: &AnyFamily, name: &str| {
             family.parameters().iter().any(|parameter| parameter.name == name)
         };
-        if let Some((name, _)) =
-            fixed(args).find(|(name, _)| !families.iter().any(|family| has(family, name)))
-        {
-            let known = families
-                .iter()
-                .flat_map(|family| family.parameters())
-                .map(|parameter| &parameter.name);
-            return Err(unknown_name(
-                "parameter",
-                name,
-                known.collect::<std::collections::BTreeSet<_>>(),
-            ));
+        let parameters = families.iter().flat_map(|family| family.parameters());
+        let known: BTreeSet<&str> = parameters.map(|parameter| &*parameter.name).collect();
+        if let Some((name, _)) = fixed(args).find(|(name, _)| !known.contains(name.as_str())) {
+            return Err(unknown_name("parameter", name, known));
         }
         let fitter = |family: &AnyFamily| {
             let own = fixed(args).filter(|(name, _)| has(family, name));

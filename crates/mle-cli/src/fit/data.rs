@@ -49,12 +49,8 @@ impl DataFlags {
             });
             return names.map(|name| file.find(name).map(str::to_owned)).collect();
         }
-        let used = self
-            .frequency
-            .iter()
-            .chain(&self.event)
-            .map(|name| file.find(name))
-            .collect::<Result<Vec<_>>>()?;
+        let used = self.frequency.iter().chain(&self.event).map(|name| file.find(name));
+        let used = used.collect::<Result<Vec<_>>>()?;
         match file.names().filter(|name| !used.contains(name)).take(2).collect::<Vec<_>>()[..] {
             [only] => Ok(vec![only.to_owned()]),
             _ => Ok(vec![file.only_column()?.to_owned()]),
@@ -87,12 +83,12 @@ impl Data {
     ) -> Result<Self> {
         let mut selected: Vec<Select> = names.iter().map(|name| Select::new(name, kind)).collect();
         selected.extend(flags.lower.iter().chain(&flags.upper).map(Select::bound));
-        let mut add =
-            |select: Option<Select>| select.map(|select| (selected.len(), selected.push(select)).0);
-        let (event, frequency) = (
-            add(flags.event.as_ref().map(Select::numbers)),
-            add(flags.frequency.as_ref().map(Select::frequency)),
-        );
+        let mut add = |select: Select| {
+            selected.push(select);
+            selected.len() - 1
+        };
+        let event = flags.event.as_ref().map(Select::numbers).map(&mut add);
+        let frequency = flags.frequency.as_ref().map(Select::frequency).map(add);
         let table = file.read(&selected)?;
         let labels = table
             .column(0)
@@ -165,7 +161,7 @@ impl Data {
         self.labels.as_ref().map(|(levels, _)| &levels[..])
     }
 
-    pub(super) fn rows(&self) -> &Rows {
+    fn rows(&self) -> &Rows {
         self.table.rows()
     }
 
@@ -173,7 +169,9 @@ impl Data {
         self.rows().dropped() + self.open_rows
     }
 
-    pub(super) fn note_open_rows(&self) {
+    /// Tells the user what the reader noticed, and which rows were left out.
+    pub(super) fn print_notes(&self) {
+        shell::notes(self.rows());
         if self.open_rows > 0 {
             shell::note(&format!(
                 "{} of the rows had neither end, and were left out",

@@ -1,19 +1,16 @@
 //! `--components` and `--covariance`.
 
-use mle_core::{AnyFamily, Dirichlet, Error, Mixture, MultivariateNormal, Result};
+use clap::builder::{PossibleValue, TypedValueParser};
+use mle_core::{AnyFamily, Error, Mixture, Result};
 use mle_models::MixtureFitter;
 use mle_models::mixture::{Covariance, Selection};
-use mle_optim::{Fit, Fitted, Fitter, IntervalKind, Summary};
+use mle_optim::{Fit, Fitted, Fitter};
 use serde_json::json;
 
 use super::choice::{Choice, fixed};
 use super::data::Data;
 use super::{Args, MODEL};
-use crate::shell::{Report, error_json};
-
-/// The work, in multiplications, past which the intervals are Wald's unless profiles are
-/// asked for. It is a few seconds' worth.
-const MOST_PROFILE_WORK: f64 = 1e10;
+use crate::shell::{Report, error_json, one_of};
 
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]
@@ -22,8 +19,8 @@ pub(super) struct MixtureFlags {
     #[arg(long, value_name = "K|auto", value_parser = count, conflicts_with_all = ["log_density", "prior"], help_heading = MODEL)]
     components: Option<Count>,
     /// What the components of a normal mixture have in common [default: full]
-    #[arg(long, value_name = "KIND", requires = "components", help_heading = MODEL)]
-    covariance: Option<Kind>,
+    #[arg(long, value_name = "KIND", value_parser = covariances(), requires = "components", help_heading = MODEL)]
+    covariance: Option<Covariance>,
 }
 
 #[derive(Clone, Copy)]
@@ -40,36 +37,29 @@ fn count(text: &str) -> Result<Count, String> {
     }
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Kind {
-    /// Nothing: each has its own matrix
-    Full,
-    /// One matrix for all, or in one column one standard deviation
-    Tied,
-    /// No correlation
-    Diagonal,
-    /// No correlation, and in each component one variance for all columns
-    Spherical,
+fn covariances() -> impl TypedValueParser<Value = Covariance> {
+    let kind = |name, help| PossibleValue::new(name).help(help);
+    let spherical = "No correlation, and in each component one variance for all columns";
+    one_of([
+        (kind("full", "Nothing: each has its own matrix"), Covariance::Full),
+        (
+            kind("tied", "One matrix for all, or in one column one standard deviation"),
+            Covariance::Tied,
+        ),
+        (kind("diagonal", "No correlation"), Covariance::Diagonal),
+        (kind("spherical", spherical), Covariance::Spherical),
+    ])
 }
 
 impl MixtureFlags {
     pub(super) fn is_given(&self) -> bool {
         self.components.is_some()
     }
-
-    fn covariance(&self) -> Covariance {
-        match self.covariance {
-            None | Some(Kind::Full) => Covariance::Full,
-            Some(Kind::Tied) => Covariance::Tied,
-            Some(Kind::Diagonal) => Covariance::Diagonal,
-            Some(Kind::Spherical) => Covariance::Spherical,
-        }
-    }
 }
 
 fn mixture_of(family: &AnyFamily, args: &Args) -> MixtureFitter {
     let plain = MixtureFitter::new(family)
-        .covariance(args.mixture.covariance())
+        .covariance(args.mixture.covariance.unwrap_or_default())
         .options(args.method.options());
     fixed(args).fold(plain, |fitter, (name, value)| fitter.fix(name, *value))
 }
@@ -94,59 +84,12 @@ pub(super) fn select<'a>(
     }
 }
 
-/// The kind of interval that `fit` gets by default.
-pub(super) fn default_intervals(fit: &Fit) -> IntervalKind {
-    let (family, sample) = (fit.distribution().family(), fit.sample());
-    let free = fit.summary().free_parameters as f64;
-    let pass = match family.downcast::<Mixture>() {
-        Some(mixture) => {
-            // Counts are tallied; normal components have a kernel of their own; tails are slow.
-            let rows = sample.len().min(if family.support().whole { 1000 } else { usize::MAX });
-            let slowness = match () {
-                () if !sample.is_complete() => 40.0,
-                () if mixture.inner().name() == "normal" => 1.0,
-                () => 5.0,
-            };
-            slowness * rows as f64 * (0.5 * free * free + 100.0 * mixture.components() as f64)
-        }
-        // Only with nothing fixed does each of its profiles come from one or two columns.
-        None if family.downcast::<MultivariateNormal>().is_some()
-            && (free as usize) < family.parameters().len() =>
-        {
-            0.0
-        }
-        None if family.downcast::<Dirichlet>().is_some() => 0.0,
-        None => return IntervalKind::Profile,
-    };
-    let hessian = pass + 4.0 * free.powi(3);
-    let profiled = fit.summary().parameters.iter().filter(|parameter| !parameter.fixed).count();
-    // An interval takes about thirty Hessians.
-    if 30.0 * profiled as f64 * hessian > MOST_PROFILE_WORK {
-        IntervalKind::Wald
-    } else {
-        IntervalKind::Profile
-    }
-}
-
-/// Says why the intervals are not profiles, where the user did not choose so.
-pub(super) fn note_intervals(args: &Args, summary: &mut Summary) {
-    let is_wald = summary.intervals.is_some_and(|intervals| intervals.kind == IntervalKind::Wald);
-    if is_wald
-        && !args.robust
-        && args.intervals.or(IntervalKind::Profile).kind == IntervalKind::Profile
-    {
-        let note = "The intervals are Wald's, since profiles of a model of this size take long; \
-                    `--interval profile` finds them all the same.";
-        summary.notes.push(note.to_owned());
-    }
-}
-
 /// The report's keys and paragraphs on a mixture.
 pub(super) fn add(report: &mut Report, args: &Args, fit: &Fit, selection: Option<&Selection>) {
     let Some(mixture) = fit.distribution().family().downcast::<Mixture>() else { return };
     report.key("components", mixture.components());
     if mixture.inner().name() == "normal" {
-        report.key("covariance_kind", args.mixture.covariance());
+        report.key("covariance_kind", args.mixture.covariance.unwrap_or_default());
     }
     let Some(selection) = selection else { return };
     let entry = |(count, fit): (usize, Result<&Fit, &Error>)| match fit.map(Fit::summary) {

@@ -2,6 +2,7 @@
 
 mod choice;
 mod data;
+mod intervals;
 mod mixture;
 mod multivariate;
 pub(crate) mod nonparametric;
@@ -19,12 +20,12 @@ use mle_io::table::TableFile;
 use mle_models::Ranking;
 use mle_optim::{Fit, IntervalKind};
 
-use crate::shell::{self, Input, IntervalFlags, MethodFlag, Output, Progress, Report};
+use crate::shell::{self, Input, IntervalFlags, MethodFlag, Output, Progress, Report, probability};
 use choice::Choice;
 use data::{Data, DataFlags};
 pub(crate) use predict::predict;
 use report::Findings;
-use values::{assignment, finite, probability};
+use values::{assignment, finite};
 
 /// The flags that carry out the library's remedies.
 const REMEDIES: [(&str, &str); 9] = [
@@ -123,8 +124,7 @@ impl Args {
             .map(|path| self.input.with_file(path).open_for(&self.output))
             .transpose()?;
         let data = choice.read(&file, &self.data)?;
-        shell::notes(data.rows());
-        data.note_open_rows();
+        data.print_notes();
         self.fit(&choice, &data, held_out.as_ref()).map_err(|error| data.locate(error))
     }
 
@@ -146,7 +146,7 @@ impl Args {
             }
         };
         let findings = Findings::new(self, fit, ranking.is_some(), held_out.as_ref())?;
-        let mut report = Report::new(Some(&findings.summary), data.rows_dropped(), &self.output);
+        let mut report = Report::new(data.rows_dropped(), &self.output);
         findings.add_to(&mut report);
         mixture::add(&mut report, self, fit, selection.as_ref());
         if let Some(ranking) = ranking {
@@ -170,13 +170,13 @@ impl Args {
         })?;
         if let Some(path) = &self.output.plot {
             let _progress = Progress::new("drawing", None);
-            match mixture::default_intervals(fit) {
+            match intervals::default_kind(fit) {
                 IntervalKind::Profile => {
                     mle_io::fit_figure(fit, data.names(), level)?.save(path)?
                 }
                 IntervalKind::Wald => mle_io::data_figure(fit, data.names())?.save(path)?,
             }
         }
-        report.print()
+        report.print(&findings.summary, &findings.summary)
     }
 }

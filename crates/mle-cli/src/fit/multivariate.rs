@@ -5,19 +5,6 @@ use mle_core::{AnyFamily, Dirichlet, Error, Multinomial, MultivariateNormal, Res
 /// Those that take no fewer than two.
 pub(super) const NAMES: [&str; 2] = ["dirichlet", "multinomial"];
 
-/// The name of the family that `--family` asks for, if it is one of [`NAMES`].
-pub(super) fn named(families: &[String]) -> Result<Option<&'static str>> {
-    let is_typed =
-        |name: &&str| families.iter().any(|typed| typed.trim().eq_ignore_ascii_case(name));
-    match NAMES.into_iter().find(is_typed) {
-        Some(name) if families.len() > 1 => {
-            Err(Error::invalid_argument(format!("`{name}` cannot be ranked with other families"))
-                .with_remedy("fit it on its own"))
-        }
-        name => Ok(name),
-    }
-}
-
 /// The family of this name over these columns.
 pub(super) fn family(name: &str, columns: &[String]) -> Result<AnyFamily> {
     match name {

@@ -9,9 +9,10 @@ use mle_io::nonparametric::{Nonparametric, SavedNonparametric};
 use mle_io::table::{Column, Kind, TableFile};
 use mle_models::nonparametric::{Empirical, Histogram, KernelDensity, Step};
 use mle_optim::aligned;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::Args;
+use super::choice::unranked;
 use super::data::{Data, DataFlags};
 use crate::shell::{self, Input, Output, Progress, Report};
 
@@ -38,8 +39,7 @@ pub(super) struct NonparametricFlags {
 impl NonparametricFlags {
     /// Which estimate `--family` asks for, if it asks for one.
     pub(super) fn chosen(&self, families: &[String]) -> Result<Option<&'static str>> {
-        let is_asked = |name: &&str| families.iter().any(|f| f.trim().eq_ignore_ascii_case(name));
-        let chosen = NAMES.into_iter().find(is_asked);
+        let chosen = unranked(families, &NAMES, "has no AIC")?;
         for (value, flag, owner) in
             [(self.width, "--width", "histogram"), (self.bandwidth, "--bandwidth", "kernel")]
         {
@@ -47,13 +47,7 @@ impl NonparametricFlags {
                 return Err(Error::invalid_argument(format!("`{flag}` needs `--family {owner}`")));
             }
         }
-        match chosen {
-            Some(name) if families.len() > 1 => {
-                Err(Error::invalid_argument(format!("`{name}` has no AIC, so it cannot be ranked"))
-                    .with_remedy("fit it on its own"))
-            }
-            _ => Ok(chosen),
-        }
+        Ok(chosen)
     }
 
     fn estimate(&self, name: &str, sample: Sample) -> Result<Nonparametric> {
@@ -101,8 +95,7 @@ pub(super) fn fit(args: &Args, name: &'static str) -> Result<()> {
     refuse_other_flags(name)?;
     let file = args.input.open_for(&args.output)?;
     let data = Data::read(&file, &args.data, args.data.value_columns(&file)?, Kind::Numbers)?;
-    shell::notes(data.rows());
-    data.note_open_rows();
+    data.print_notes();
     let progress = Progress::new("fitting", None);
     let estimate = (args.nonparametric.estimate(name, data.sample()))
         .map_err(|error| shell::with_flags(data.locate(error), &REMEDIES))?;
@@ -116,38 +109,35 @@ pub(super) fn fit(args: &Args, name: &'static str) -> Result<()> {
     if let Some(path) = &args.output.plot {
         estimate.figure(column.map_or("the value", String::as_str))?.save(path)?;
     }
-    let mut report = Report::new(None, data.rows_dropped(), &args.output);
-    report.opening(estimate.to_string());
-    if report.is_json() {
-        add_keys(report.key("model", name), &estimate);
-    }
+    let mut report = Report::new(data.rows_dropped(), &args.output);
     add_quantiles(&mut report, &estimate, &args.quantile);
-    report.print()
+    report.print(&estimate, report.is_json().then(|| keys(name, &estimate)))
 }
 
-fn add_keys(report: &mut Report, estimate: &Nonparametric) {
+fn keys(name: &str, estimate: &Nonparametric) -> Value {
     match estimate {
-        Nonparametric::Histogram(histogram) => report
-            .key("n", histogram.n())
-            .key("log_likelihood", histogram.log_likelihood())
-            .key("bins", histogram.bins().collect::<Vec<_>>()),
-        Nonparametric::Kernel(kernel) => report
-            .key("n", kernel.n())
-            .key("bandwidth", kernel.bandwidth())
-            .key("leave_one_out", kernel.leave_one_out()),
+        Nonparametric::Histogram(histogram) => json!({
+            "model": name, "n": histogram.n(), "log_likelihood": histogram.log_likelihood(),
+            "bins": histogram.bins().collect::<Vec<_>>(),
+        }),
+        Nonparametric::Kernel(kernel) => json!({
+            "model": name, "n": kernel.n(), "bandwidth": kernel.bandwidth(),
+            "leave_one_out": kernel.leave_one_out(),
+        }),
         Nonparametric::Empirical(cdf) => {
             // There may be millions of steps, so each of their fields is one list.
             let list = |field: fn(Step) -> f64| cdf.steps().map(field).collect::<Vec<_>>();
-            let steps = json!({
-                "start": list(|step| step.start),
-                "value": list(|step| step.value),
-                "cdf": list(|step| step.cdf),
-                "std_error": list(|step| step.std_error.unwrap_or(f64::NAN)),
-            });
-            report.key("n", cdf.n()).key("method", cdf.method());
-            report.key("unplaced_mass", cdf.unplaced_mass()).key("steps", steps)
+            json!({
+                "model": name, "n": cdf.n(), "method": cdf.method(), "unplaced_mass": cdf.unplaced_mass(),
+                "steps": {
+                    "start": list(|step| step.start),
+                    "value": list(|step| step.value),
+                    "cdf": list(|step| step.cdf),
+                    "std_error": list(|step| step.std_error.unwrap_or(f64::NAN)),
+                },
+            })
         }
-    };
+    }
 }
 
 fn add_quantiles(report: &mut Report, estimate: &Nonparametric, probabilities: &[f64]) {

@@ -1,5 +1,7 @@
 //! What is reported of one fit, beside its table of estimates.
 
+use std::collections::BTreeMap;
+
 use mle_core::text::Number;
 use mle_core::{Distribution, Error, Goodness, Result, Sample};
 use mle_models::{Posterior, Prior};
@@ -7,7 +9,7 @@ use mle_optim::{Estimate, Fit, Fitted, Interval, Intervals, Summary, Test, align
 use serde_json::json;
 
 use super::data::{Data, held_out};
-use super::{Args, mixture};
+use super::{Args, intervals};
 use crate::shell::Report;
 
 pub(super) struct Findings {
@@ -27,7 +29,7 @@ impl Findings {
         was_ranked: bool,
         held_out: Option<&Data>,
     ) -> Result<Self> {
-        let Intervals { kind, level } = args.intervals.or(mixture::default_intervals(fit));
+        let Intervals { kind, level } = args.intervals.or(intervals::default_kind(fit));
         let posterior = match (&args.prior[..], &*fit.summary().model) {
             ([], _) => None,
             _ if was_ranked => return Err(Error::invalid_argument("`--prior` needs one family")),
@@ -41,7 +43,7 @@ impl Findings {
             None if args.robust => fit.with_sandwich_errors()?.with_wald_intervals(level)?,
             None => fit.with_intervals(kind, level)?,
         };
-        mixture::note_intervals(args, &mut summary);
+        intervals::note_kind(args, &mut summary);
 
         let mut quantiles = Vec::new();
         for &p in &args.quantile {
@@ -93,7 +95,12 @@ impl Findings {
         }
 
         if !self.quantiles.is_empty() {
-            let entry = |(p, found): &(f64, Interval)| json!({ "p": p, "estimate": found.estimate, "std_error": found.std_error, "lower": found.lower, "upper": found.upper });
+            let entry = |(p, found): &(f64, Interval)| {
+                json!({
+                    "p": p, "estimate": found.estimate, "std_error": found.std_error,
+                    "lower": found.lower, "upper": found.upper,
+                })
+            };
             report.key("quantiles", self.quantiles.iter().map(entry).collect::<Vec<_>>());
             report.paragraph(self.table(
                 ["quantile", "estimate", "std error"],
@@ -108,39 +115,28 @@ impl Findings {
                 lower: marginal.quantile(tail),
                 upper: marginal.quantile(1.0 - tail),
             };
-            let rows: Vec<_> = self
-                .summary
-                .parameters
-                .iter()
-                .zip(&posterior.marginals)
-                .map(|(p, marginal)| (p.name.to_string(), credible(marginal)))
-                .collect();
-            let entry = |(name, found): &(String, Interval)| json!({ "name": name, "mean": found.estimate, "std_dev": found.std_error, "lower": found.lower, "upper": found.upper });
+            let names = self.summary.parameters.iter().map(|parameter| parameter.name.to_string());
+            let rows: Vec<_> = names.zip(posterior.marginals.iter().map(credible)).collect();
+            let entry = |(name, found): &(String, Interval)| {
+                json!({
+                    "name": name, "mean": found.estimate, "std_dev": found.std_error,
+                    "lower": found.lower, "upper": found.upper,
+                })
+            };
             report.key("posterior", rows.iter().map(entry).collect::<Vec<_>>());
             report.paragraph(self.table(["posterior", "mean", "std dev"], rows.into_iter()));
         }
         if !self.tests.is_empty() {
-            report.key(
-                "tests",
-                self.tests.iter().copied().collect::<std::collections::BTreeMap<_, _>>(),
-            );
-            let cells = |test: Test| {
-                [
-                    format!("{:.4}", Number(test.statistic)),
-                    test.df.to_string(),
-                    format!("{:.3}", Number(test.p_value)),
-                ]
-            };
+            report.key("tests", BTreeMap::from_iter(self.tests.clone()));
             let row = |(name, test): &(&str, Option<Test>)| {
-                [name.replace('_', " ")]
-                    .into_iter()
-                    .chain(test.map_or(["none"; 3].map(str::to_owned), cells))
-                    .collect()
+                let cells = test.map_or(["none"; 3].map(str::to_owned), |test| {
+                    let (statistic, p) = (Number(test.statistic), Number(test.p_value));
+                    [format!("{statistic:.4}"), test.df.to_string(), format!("{p:.3}")]
+                });
+                [name.replace('_', " ")].into_iter().chain(cells).collect()
             };
-            report.paragraph(aligned(
-                &["test", "χ²", "df", "p-value"],
-                &self.tests.iter().map(row).collect::<Vec<_>>(),
-            ));
+            let rows: Vec<_> = self.tests.iter().map(row).collect();
+            report.paragraph(aligned(&["test", "χ²", "df", "p-value"], &rows));
         }
     }
 

@@ -8,10 +8,6 @@ pub(super) fn finite(text: &str) -> Result<f64, String> {
         .ok_or_else(|| format!("`{text}` is not a finite number"))
 }
 
-pub(super) fn probability(text: &str) -> Result<f64, &'static str> {
-    crate::shell::level(text.trim())
-}
-
 pub(super) fn assignment(text: &str) -> Result<(String, f64), String> {
     let (name, value) = text.rsplit_once('=').ok_or("write NAME=VALUE")?;
     Ok((name.trim().trim_matches('`').to_owned(), finite(value)?))

@@ -11,7 +11,7 @@ use mle_io::regression::{Columns, TableFit, figure};
 use mle_models::regression::{Family, Link, Regression, Robust};
 use mle_optim::{Fitted, IntervalKind};
 
-use crate::shell::{self, Input, IntervalFlags, MethodFlag, Output, Progress};
+use crate::shell::{self, Input, IntervalFlags, MethodFlag, Output, Progress, one_of};
 pub(crate) use predict::PredictFlags;
 
 /// The flags that carry out the library's remedies.
@@ -43,8 +43,8 @@ pub(crate) struct Args {
     #[arg(long, default_value = "normal", help_heading = MODEL)]
     family: FamilyName,
     /// For binomial: how the probability depends on the terms [default: logit]
-    #[arg(long, help_heading = MODEL)]
-    link: Option<LinkName>,
+    #[arg(long, value_parser = one_of(LINKS), help_heading = MODEL)]
+    link: Option<Link>,
     /// For binomial: the level that is the success [default: the later of the two]
     #[arg(long, value_name = "LEVEL", conflicts_with = "trials", allow_hyphen_values = true, help_heading = MODEL)]
     success: Option<String>,
@@ -69,8 +69,8 @@ pub(crate) struct Args {
     #[command(flatten)]
     method: MethodFlag,
     /// Use sandwich standard errors
-    #[arg(long, value_name = "KIND", ignore_case = true, help_heading = INFERENCE)]
-    robust: Option<RobustName>,
+    #[arg(long, value_name = "KIND", value_parser = one_of(SANDWICHES), ignore_case = true, help_heading = INFERENCE)]
+    robust: Option<Robust>,
     /// Test the model against the one without these terms
     #[arg(long, value_name = "TERM[,…]", help_heading = INFERENCE)]
     test: Vec<String>,
@@ -92,7 +92,7 @@ pub(crate) struct Args {
     formula: String,
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
+#[derive(Clone, Copy, ValueEnum)]
 enum FamilyName {
     #[value(alias = "gaussian")]
     Normal,
@@ -102,19 +102,10 @@ enum FamilyName {
     Poisson,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum LinkName {
-    Logit,
-    Probit,
-    Cloglog,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum RobustName {
-    Hc0,
-    Hc1,
-    Hc3,
-}
+const LINKS: [(&str, Link); 3] =
+    [("logit", Link::Logit), ("probit", Link::Probit), ("cloglog", Link::Cloglog)];
+const SANDWICHES: [(&str, Robust); 3] =
+    [("hc0", Robust::Hc0), ("hc1", Robust::Hc1), ("hc3", Robust::Hc3)];
 
 fn penalty(text: &str) -> Result<f64, &'static str> {
     text.parse()
@@ -166,50 +157,35 @@ impl Args {
     }
 
     fn regression(&self) -> Result<Regression<'static>> {
-        let (normal, binomial) =
-            (self.family == FamilyName::Normal, self.family == FamilyName::Binomial);
+        let family = match self.family {
+            FamilyName::Normal => Family::Normal,
+            FamilyName::Binomial => Family::Binomial(self.link.unwrap_or_default()),
+            FamilyName::Multinomial => Family::Multinomial,
+            FamilyName::Poisson => Family::Poisson,
+        };
+        let (normal, binomial) = (family == Family::Normal, matches!(family, Family::Binomial(_)));
+        let (options, climbed) = (self.method.options(), "binomial|multinomial|poisson");
         let misplaced = [
             ("link", self.link.is_some() && !binomial, "binomial"),
             ("success", self.success.is_some() && !binomial, "binomial"),
             ("trials", self.trials.is_some() && !binomial, "binomial"),
             ("precision", self.precision.is_some() && !normal, "normal"),
-            (
-                "folds",
-                self.folds.are_given() && (normal || self.family == FamilyName::Poisson),
-                "binomial|multinomial",
-            ),
+            ("folds", self.folds.are_given() && !family.has_classes(), "binomial|multinomial"),
             ("ridge", self.ridge.is_some() && !normal, "normal"),
-            ("firth", self.firth && normal, "binomial|multinomial|poisson"),
-            (
-                "method",
-                self.method.options().asks_for_a_climb() && normal,
-                "binomial|multinomial|poisson",
-            ),
+            ("firth", self.firth && normal, climbed),
+            ("method", options.asks_for_a_climb() && normal, climbed),
         ];
         if let Some((flag, _, family)) = misplaced.iter().find(|flag| flag.1) {
             return Err(Error::invalid_argument(format!("`--{flag}` needs `--family {family}`")));
         }
-        let family = match (self.family, self.link) {
-            (FamilyName::Normal, _) => Family::Normal,
-            (FamilyName::Binomial, None | Some(LinkName::Logit)) => Family::Binomial(Link::Logit),
-            (FamilyName::Binomial, Some(LinkName::Probit)) => Family::Binomial(Link::Probit),
-            (FamilyName::Binomial, Some(LinkName::Cloglog)) => Family::Binomial(Link::Cloglog),
-            (FamilyName::Multinomial, _) => Family::Multinomial,
-            (FamilyName::Poisson, _) => Family::Poisson,
-        };
-        let plain = Regression::new(family).options(self.method.options());
+        let plain = Regression::new(family).options(options);
         let penalised = match (self.l2, self.ridge) {
             (Some(lambda), _) => plain.l2(lambda),
             (_, Some(lambda)) => plain.ridge(lambda),
             _ if self.firth => plain.firth(),
             _ => plain,
         };
-        Ok(match self.robust {
-            None => penalised,
-            Some(RobustName::Hc0) => penalised.robust(Robust::Hc0),
-            Some(RobustName::Hc1) => penalised.robust(Robust::Hc1),
-            Some(RobustName::Hc3) => penalised.robust(Robust::Hc3),
-        })
+        Ok(self.robust.into_iter().fold(penalised, Regression::robust))
     }
 
     fn tests(&self, fit: &TableFit) -> Result<Vec<report::TermsTest>> {

@@ -16,7 +16,7 @@ pub(crate) struct PredictFlags {
     #[arg(long, value_name = "KIND")]
     interval: Option<Kind>,
     /// Its confidence level [default: 0.95]
-    #[arg(long, requires = "interval", value_parser = shell::level)]
+    #[arg(long, requires = "interval", value_parser = shell::probability)]
     level: Option<f64>,
 }
 
@@ -40,7 +40,7 @@ impl PredictFlags {
     pub(crate) fn predict(&self, saved: &SavedRegression, file: &TableFile) -> Result<()> {
         let Predictors { x, offset, rows, .. } = saved.predictors(file)?;
         let (model, offset) = (&saved.model, offset.as_deref());
-        let classes = if saved.counts_successes { &[] } else { model.classes() };
+        let classes = saved.labels();
         let mut header = vec!["prediction".to_owned()];
         header.extend(classes.iter().map(|class| format!("p[{class}]")));
         let means = model.predict(&x, offset)?;
@@ -74,12 +74,8 @@ impl PredictFlags {
         let likeliest = (!classes.is_empty())
             .then(|| Factor { levels: classes.to_vec(), codes: means.iter().map(code).collect() });
         let mut columns = vec![likeliest.as_ref().map_or(Column::Numbers(&means), Column::Factor)];
-        columns.extend(
-            matrices
-                .iter()
-                .flat_map(|matrix| matrix.as_slice().chunks(rows.count()))
-                .map(Column::Numbers),
-        );
+        let numbers = matrices.iter().flat_map(|matrix| matrix.as_slice().chunks(rows.count()));
+        columns.extend(numbers.map(Column::Numbers));
         shell::print_csv(&header, &columns)
     }
 }

@@ -34,7 +34,7 @@ pub(super) fn print(
     output: &Output,
 ) -> Result<()> {
     let (goodness, model) = (fit.goodness(), fit.model());
-    let mut report = Report::new(Some(summary), fit.rows().dropped(), output);
+    let mut report = Report::new(fit.rows().dropped(), output);
     report.keys_of(goodness).paragraph(goodness.to_string());
     add_ratios(&mut report, model.family(), summary);
     if let Some(first) = tests.first() {
@@ -52,16 +52,14 @@ pub(super) fn print(
             .key("tests", tests)
             .paragraph(aligned(&["without", "df", statistic, "p-value"], &rows));
     }
-    if model.family().has_classes() {
-        if model.family() != Family::Multinomial && fit.trials().is_none() {
-            report.key("success", &model.classes()[1]);
-        }
-        let training = fit.training_metrics()?;
-        report.key("training", &training);
-        report.paragraph(format!("On the training rows, which flatter the model: {training}"));
+    if matches!(model.family(), Family::Binomial(_)) && fit.trials().is_none() {
+        report.key("success", &model.classes()[1]);
     }
-    report.cross_validation(validation);
-    report.print()
+    let training = model.family().has_classes().then(|| fit.training_metrics()).transpose()?;
+    if let Some(training) = &training {
+        report.judged(training, validation);
+    }
+    report.print(summary, summary)
 }
 
 fn add_ratios(report: &mut Report, family: Family, summary: &Summary) {
@@ -106,12 +104,8 @@ pub(super) fn print_diagnostics(fit: &TableFit) -> Result<()> {
     let lines = rows.lines().map(|line| line as f64).collect();
     let fitted = match fit.model().family() {
         Family::Multinomial => {
-            let probabilities = fit.probabilities()?;
-            fit.y()?
-                .iter()
-                .enumerate()
-                .map(|(row, &class)| probabilities[(row, class as usize)])
-                .collect()
+            let (probabilities, classes) = (fit.probabilities()?, fit.y()?.iter().enumerate());
+            classes.map(|(row, &class)| probabilities[(row, class as usize)]).collect()
         }
         _ => fit.fitted()?,
     };

@@ -3,13 +3,13 @@
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
-use clap::ValueEnum;
+use clap::builder::{PossibleValue, TypedValueParser};
 use mle_core::Result;
 use mle_io::model_file::SavedModel;
 use mle_io::table::{Decimal, ReadOptions, Separator, TableFile};
 
-use super::Output;
 use super::output::guard_from_stdout;
+use super::{Output, one_of};
 
 const HEADING: &str = "Reading the table (each is guessed unless given)";
 
@@ -21,11 +21,11 @@ pub(crate) struct Input {
     #[arg(long, value_name = "CHAR", value_parser = separator, help_heading = HEADING)]
     separator: Option<Separator>,
     /// The decimal mark; the other may then group thousands
-    #[arg(long, value_name = "MARK", help_heading = HEADING)]
-    decimal: Option<Mark>,
+    #[arg(long, value_name = "MARK", value_parser = marks(), help_heading = HEADING)]
+    decimal: Option<Decimal>,
     /// Whether the first row names the columns; if not, they are x1, x2, …
-    #[arg(long, value_name = "ANSWER", help_heading = HEADING)]
-    header: Option<Answer>,
+    #[arg(long, value_name = "ANSWER", value_parser = one_of([("yes", true), ("no", false)]), help_heading = HEADING)]
+    header: Option<bool>,
     /// How many lines come before the header
     #[arg(long, value_name = "LINES", help_heading = HEADING)]
     skip: Option<usize>,
@@ -34,18 +34,9 @@ pub(crate) struct Input {
     encoding: Option<String>,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Mark {
-    #[value(alias = ".")]
-    Point,
-    #[value(alias = ",")]
-    Comma,
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Answer {
-    Yes,
-    No,
+fn marks() -> impl TypedValueParser<Value = Decimal> {
+    let mark = |name, sign| PossibleValue::new(name).alias(sign);
+    one_of([(mark("point", "."), Decimal::Point), (mark("comma", ","), Decimal::Comma)])
 }
 
 fn separator(text: &str) -> Result<Separator, &'static str> {
@@ -71,16 +62,8 @@ impl Input {
     /// Opens the table, for a subcommand that writes only to standard output.
     pub(crate) fn open(&self) -> Result<TableFile> {
         guard_from_stdout("the input", self.path());
-        let options = ReadOptions {
-            separator: self.separator,
-            decimal: self.decimal.map(|mark| match mark {
-                Mark::Point => Decimal::Point,
-                Mark::Comma => Decimal::Comma,
-            }),
-            header: self.header.map(|answer| answer == Answer::Yes),
-            skip: self.skip,
-            encoding: self.encoding.clone(),
-        };
+        let Self { separator, decimal, header, skip, encoding, .. } = self.clone();
+        let options = ReadOptions { separator, decimal, header, skip, encoding };
         if self.file != Path::new("-") {
             return TableFile::open_with(&self.file, &options);
         }

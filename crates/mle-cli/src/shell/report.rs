@@ -1,27 +1,39 @@
 //! A fit's report, as text or as JSON.
 
+use std::fmt::Display;
+
 use mle_core::Result;
-use mle_optim::Summary;
+use mle_models::ClassifierMetrics;
+use mle_sim::CrossValidation;
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
 use super::Output;
 use super::terminal::{print, print_json};
 
-/// A summary, with the further keys of its JSON and the further paragraphs of its text.
-#[derive(Serialize)]
+/// What follows a fit's own part of a report: further keys of the JSON, and paragraphs of the text.
+#[derive(Default, Serialize)]
 pub(crate) struct Report<'a> {
-    #[serde(flatten)]
-    summary: Option<&'a Summary>,
     rows_dropped: usize,
     #[serde(flatten, serialize_with = "in_order")]
     keys: Vec<(String, Value)>,
+    // These two are not copied into `keys`, because a confusion matrix may have millions of cells.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    training: Option<&'a ClassifierMetrics>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cross_validation: Option<&'a CrossValidation>,
     #[serde(skip)]
     paragraphs: Vec<String>,
     #[serde(skip)]
-    opening: Option<String>,
-    #[serde(skip)]
     as_json: bool,
+}
+
+#[derive(Serialize)]
+struct Joined<A, B> {
+    #[serde(flatten)]
+    first: A,
+    #[serde(flatten)]
+    rest: B,
 }
 
 fn in_order<S: Serializer>(keys: &[(String, Value)], serializer: S) -> Result<S::Ok, S::Error> {
@@ -29,21 +41,13 @@ fn in_order<S: Serializer>(keys: &[(String, Value)], serializer: S) -> Result<S:
 }
 
 impl<'a> Report<'a> {
-    /// An estimate without parameters has no summary, and needs an [`Self::opening`].
-    pub(crate) fn new(summary: Option<&'a Summary>, rows_dropped: usize, output: &Output) -> Self {
-        let (keys, paragraphs) = (Vec::new(), Vec::new());
-        Self { summary, rows_dropped, keys, paragraphs, opening: None, as_json: output.json }
+    pub(crate) fn new(rows_dropped: usize, output: &Output) -> Self {
+        Self { rows_dropped, as_json: output.json, ..Self::default() }
     }
 
     /// Whether the keys will be printed, and so are worth any work.
     pub(crate) fn is_json(&self) -> bool {
         self.as_json
-    }
-
-    /// Opens the text with this, in place of the summary's own table.
-    pub(crate) fn opening(&mut self, text: String) -> &mut Self {
-        self.opening = Some(text);
-        self
     }
 
     /// Adds a top-level key to the JSON. A number that is not finite becomes `null`.
@@ -68,15 +72,23 @@ impl<'a> Report<'a> {
         self
     }
 
-    pub(crate) fn print(&self) -> Result<()> {
+    /// Adds how well a classifier predicts.
+    pub(crate) fn judged(
+        &mut self,
+        training: &'a ClassifierMetrics,
+        validation: Option<&'a CrossValidation>,
+    ) {
+        (self.training, self.cross_validation) = (Some(training), validation);
+        self.paragraph(format!("On the training rows, which flatter the model: {training}"));
+        self.paragraphs.extend(validation.map(CrossValidation::to_string));
+    }
+
+    /// Prints the fit's own text or keys, and then the rest.
+    pub(crate) fn print(&self, text: impl Display, keys: impl Serialize) -> Result<()> {
         if self.as_json {
-            return print_json(self);
+            return print_json(&Joined { first: keys, rest: self });
         }
-        let mut text = self
-            .opening
-            .clone()
-            .or_else(|| self.summary.map(Summary::to_string))
-            .unwrap_or_default();
+        let mut text = text.to_string();
         match self.rows_dropped {
             0 => {}
             1 => text += "\n1 row with a missing value was left out.",

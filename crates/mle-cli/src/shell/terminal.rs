@@ -1,6 +1,6 @@
 //! Standard output and standard error. Nothing else in the command writes to them.
 
-use std::io::{self, StdoutLock, Write};
+use std::io::{self, BufWriter, StdoutLock, Write};
 
 use mle_core::text::printable;
 use mle_core::{Error, Result};
@@ -16,25 +16,44 @@ fn written<T>(result: io::Result<T>) -> Result<T> {
     })
 }
 
-fn write(text: &str) -> io::Result<()> {
-    let mut out = io::stdout().lock();
-    out.write_all(text.as_bytes()).and_then(|()| out.flush())
-}
-
 /// Prints lines of text, with any control codes in them spelled out.
 pub(crate) fn print(text: &str) -> Result<()> {
-    written(write(&text.lines().map(|line| printable(line) + "\n").collect::<String>()))
+    written(write_lines(io::stdout().lock(), text.lines()))
 }
 
-/// Writes JSON. `serde_json` escapes the first 32 control codes, and the rest are escaped here.
+fn write_lines<'a>(out: impl Write, lines: impl IntoIterator<Item = &'a str>) -> io::Result<()> {
+    let mut out = BufWriter::new(out);
+    lines.into_iter().try_for_each(|line| writeln!(out, "{}", printable(line)))?;
+    out.flush()
+}
+
+/// Writes JSON as it is made, for it may be far larger than what it tells of.
 pub(super) fn write_json(value: &impl Serialize) -> io::Result<()> {
-    let json = serde_json::to_string_pretty(value)? + "\n";
-    let escape = |c: char| match c.to_string() {
-        text if c < '\x7f' || printable(&text) == text => text,
-        _ => format!("\\u{:04x}", u32::from(c)),
-    };
-    let is_plain = json.bytes().all(|byte| byte < 0x7f);
-    write(&if is_plain { json } else { json.chars().map(escape).collect() })
+    let mut out = Escaping(BufWriter::with_capacity(1 << 16, io::stdout().lock()));
+    serde_json::to_writer_pretty(&mut out, value)?;
+    out.write_all(b"\n").and_then(|()| out.flush())
+}
+
+/// Escapes the control codes that `serde_json` leaves: all but the first 32. It writes whole characters.
+struct Escaping<W>(W);
+
+impl<W: Write> Write for Escaping<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if bytes.iter().all(|&byte| byte < 0x7f) {
+            return self.0.write_all(bytes).map(|()| bytes.len());
+        }
+        for c in String::from_utf8_lossy(bytes).chars() {
+            match c.to_string() {
+                text if printable(&text) == text => write!(self.0, "{c}")?,
+                _ => write!(self.0, "\\u{:04x}", u32::from(c))?,
+            }
+        }
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
 }
 
 pub(super) fn print_json(value: &impl Serialize) -> Result<()> {
@@ -42,9 +61,8 @@ pub(super) fn print_json(value: &impl Serialize) -> Result<()> {
 }
 
 pub(super) fn to_stderr<'a>(lines: impl IntoIterator<Item = &'a str>) {
-    let text: String = lines.into_iter().map(|line| printable(line) + "\n").collect();
     // There is nowhere left to report a failure of standard error.
-    _ = io::stderr().write_all(text.as_bytes());
+    _ = write_lines(io::stderr().lock(), lines);
 }
 
 /// Tells the user something on standard error.

@@ -1,5 +1,6 @@
 //! `mle fit --bootstrap`.
 
+use clap::builder::{PossibleValue, TypedValueParser};
 use mle_core::{Error, Result};
 use mle_optim::Fit;
 use mle_sim::{Bootstrap, MOST_REPLICATES, Refit, Scheme};
@@ -14,18 +15,19 @@ pub(crate) struct BootstrapFlags {
     #[arg(long, value_name = "N", value_parser = replicates, conflicts_with = "prior", help_heading = HEADING)]
     bootstrap: Option<usize>,
     /// Where the new samples come from [default: parametric, wherever that is possible]
-    #[arg(long, value_name = "SCHEME", requires = "bootstrap", help_heading = HEADING)]
-    resample: Option<SchemeName>,
+    #[arg(long, value_name = "SCHEME", value_parser = schemes(), requires = "bootstrap", help_heading = HEADING)]
+    resample: Option<Scheme>,
     #[arg(long, value_name = "S", help = SEED_HELP, help_heading = HEADING)]
     seed: Option<u64>,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum SchemeName {
-    /// The fitted distribution, truncated and censored as the data were
-    Parametric,
-    /// The rows, with replacement
-    Nonparametric,
+fn schemes() -> impl TypedValueParser<Value = Scheme> {
+    let scheme = |name, help| PossibleValue::new(name).help(help);
+    let fitted = "The fitted distribution, truncated and censored as the data were";
+    shell::one_of([
+        (scheme("parametric", fitted), Scheme::Parametric),
+        (scheme("nonparametric", "The rows, with replacement"), Scheme::Nonparametric),
+    ])
 }
 
 fn replicates(text: &str) -> Result<usize, String> {
@@ -45,8 +47,7 @@ impl BootstrapFlags {
     ) -> Result<()> {
         let Some(replicates) = self.bootstrap else { return Ok(()) };
         let (scheme, why) = match self.resample {
-            Some(SchemeName::Parametric) => (Scheme::Parametric, None),
-            Some(SchemeName::Nonparametric) => (Scheme::Nonparametric, None),
+            Some(scheme) => (scheme, None),
             None => match fit.refitter(Scheme::Parametric) {
                 Ok(_) => (Scheme::Parametric, None),
                 Err(why) => (Scheme::Nonparametric, Some(why)),

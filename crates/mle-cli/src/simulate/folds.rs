@@ -4,7 +4,7 @@ use mle_core::Result;
 use mle_sim::{CrossValidation, Folds};
 
 use super::{HEADING, SEED_HELP, seed_or_fresh};
-use crate::shell::{Progress, Report};
+use crate::shell::Progress;
 
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]
@@ -30,13 +30,5 @@ impl FoldFlags {
         let seed = seed_or_fresh(self.seed);
         let progress = Progress::new("cross-validating", Some(count.into()));
         validate(Folds::new(count as usize, seed).observer(&|| progress.advance(1))).map(Some)
-    }
-}
-
-impl Report<'_> {
-    pub(crate) fn cross_validation(&mut self, found: Option<&CrossValidation>) {
-        if let Some(found) = found {
-            self.key("cross_validation", found).paragraph(found.to_string());
-        }
     }
 }

@@ -132,15 +132,10 @@ impl Args {
         let sizes = table.as_ref().and_then(|table| table.column(0).numbers());
         let sampler = Sampler::responses(&saved.model, &x, offset.as_deref(), sizes)
             .map_err(|error| rows.locate(error, None))?;
-        let classes = if saved.counts_successes { &[] } else { saved.model.classes() };
         let index = if saved.response == "row" { "at_row" } else { "row" };
         let header = vec![index.to_owned(), saved.response.clone()];
-        Ok(Plan {
-            sampler,
-            header,
-            labels: vec![Vec::new(), classes.to_vec()],
-            is_regression: true,
-        })
+        let labels = vec![Vec::new(), saved.labels().to_vec()];
+        Ok(Plan { sampler, header, labels, is_regression: true })
     }
 }
 

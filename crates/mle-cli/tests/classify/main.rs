@@ -21,6 +21,8 @@ fn the_report_says_what_was_left_out_and_which_rows_were_judged() {
     let json = mle(&["classify", FRUIT, FORMULA, "--json"], "").json();
     assert_eq!((&json["n"], &json["rows_dropped"]), (&7.into(), &1.into()));
     assert_eq!(json["training"]["accuracy"], 1.0);
+    assert_eq!(json["parameters"][0]["name"], "prior[lime]");
+    assert_eq!(json["parameters"][0]["estimate"], 4.0 / 7.0);
     assert!(json.get("accuracy").is_none() && json.get("covariance").is_none());
 }
 

@@ -16,23 +16,25 @@ pub const MAX_LENGTH: usize = 1 << 20;
 /// How deeply brackets, signs and powers may nest.
 pub const MAX_DEPTH: usize = 200;
 
-const FUNCTIONS: [(&str, Function); 15] = [
-    ("ln", Function::Ln),
-    ("log", Function::Ln),
-    ("log2", Function::Log2),
-    ("log10", Function::Log10),
-    ("ln_1p", Function::Ln1p),
-    ("log1p", Function::Ln1p),
-    ("exp", Function::Exp),
-    ("sqrt", Function::Sqrt),
-    ("abs", Function::Abs),
-    ("ln_gamma", Function::LnGamma),
-    ("lgamma", Function::LnGamma),
-    ("sin", Function::Sin),
-    ("cos", Function::Cos),
-    ("atan", Function::Atan),
-    ("I", Function::Identity),
-];
+/// A function's names, and its value.
+type Function<R> = (&'static [&'static str], fn(R) -> R);
+
+fn functions<R: Real>() -> [Function<R>; 12] {
+    [
+        (&["ln", "log"], |x| x.ln()),
+        (&["log2"], |x| x.ln() / LN_2),
+        (&["log10"], |x| x.ln() / LN_10),
+        (&["ln_1p", "log1p"], |x| x.ln_1p()),
+        (&["exp"], |x| x.exp()),
+        (&["sqrt"], |x| x.sqrt()),
+        (&["abs"], |x| x.abs()),
+        (&["ln_gamma", "lgamma"], |x| x.ln_gamma()),
+        (&["sin"], |x| x.sin()),
+        (&["cos"], |x| x.cos()),
+        (&["atan"], |x| x.atan()),
+        (&["I"], |x| x),
+    ]
+}
 
 /// An expression over named values, with `+ - * / ^`, `pi`, and functions such as `ln` and `exp`.
 ///
@@ -55,25 +57,10 @@ pub struct Expression {
 enum Step {
     Constant(f64),
     Value(usize),
-    Apply(Function),
-    Combine(char),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Function {
-    Identity,
     Negate,
-    Ln,
-    Log2,
-    Log10,
-    Ln1p,
-    Exp,
-    Sqrt,
-    Abs,
-    LnGamma,
-    Sin,
-    Cos,
-    Atan,
+    /// By its position among the [`functions`].
+    Apply(usize),
+    Combine(char),
 }
 
 impl Expression {
@@ -101,6 +88,11 @@ impl Expression {
         self.run(|index| values.get(index).copied().unwrap_or(f64::NAN.into()), &mut Vec::new())
     }
 
+    /// The same arithmetic on other names.
+    pub(crate) fn renamed(&self, rename: impl Fn(&String) -> String) -> Self {
+        Self { names: self.names.iter().map(rename).collect(), steps: self.steps.clone() }
+    }
+
     /// Fills `out` with its value in each row, given a column for each name.
     pub(crate) fn evaluate_rows(&self, columns: &[&[f64]], out: &mut [f64]) {
         chunks::fill(out, 1 << 14, |first, out| {
@@ -117,7 +109,8 @@ impl Expression {
             let result = match *step {
                 Step::Constant(x) => x.into(),
                 Step::Value(index) => value(index),
-                Step::Apply(function) => function.apply(pop(stack)),
+                Step::Negate => -pop(stack),
+                Step::Apply(index) => functions::<R>()[index].1(pop(stack)),
                 Step::Combine(operator) => match (pop(stack), operator, pop(stack)) {
                     (right, '+', left) => left + right,
                     (right, '-', left) => left - right,
@@ -147,16 +140,15 @@ impl Expression {
             })),
             Node::Dot => return Err(only_in_formulas('.')),
             Node::Call { function, argument, .. } => {
-                let known_function = FUNCTIONS.iter().find(|(name, _)| name == function);
-                let unknown =
-                    || unknown_name("function", function, FUNCTIONS.map(|(name, _)| name));
-                let function = known_function.ok_or_else(unknown)?.1;
+                let names = functions::<f64>().map(|(names, _)| names);
+                let index = (names.iter().position(|names| names.contains(&function.as_str())))
+                    .ok_or_else(|| unknown_name("function", function, names.concat()))?;
                 self.push(argument, known)?;
-                Step::Apply(function)
+                Step::Apply(index)
             }
             Node::Negate(operand) => match **operand {
                 Node::Number(x) => Step::Constant(-x),
-                _ => self.push(operand, known).map(|()| Step::Apply(Function::Negate))?,
+                _ => self.push(operand, known).map(|()| Step::Negate)?,
             },
             Node::Power(operands) => {
                 operands.iter().try_for_each(|operand| self.push(operand, known))?;
@@ -176,26 +168,6 @@ impl Expression {
         };
         self.steps.push(step);
         Ok(())
-    }
-}
-
-impl Function {
-    fn apply<R: Real>(self, x: R) -> R {
-        match self {
-            Self::Identity => x,
-            Self::Negate => -x,
-            Self::Ln => x.ln(),
-            Self::Log2 => x.ln() / LN_2,
-            Self::Log10 => x.ln() / LN_10,
-            Self::Ln1p => x.ln_1p(),
-            Self::Exp => x.exp(),
-            Self::Sqrt => x.sqrt(),
-            Self::Abs => x.abs(),
-            Self::LnGamma => x.ln_gamma(),
-            Self::Sin => x.sin(),
-            Self::Cos => x.cos(),
-            Self::Atan => x.atan(),
-        }
     }
 }
 

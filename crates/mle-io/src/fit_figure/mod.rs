@@ -1,11 +1,13 @@
 //! A fitted distribution beside its data, and the profile likelihoods of any fit.
 
+mod nonparametric;
 mod profiles;
 mod scatter;
 mod univariate;
 
 use mle_core::text::Number;
 use mle_core::{Recorded, Result};
+use mle_models::nonparametric::{Bin, Histogram};
 use mle_optim::{Fit, Fitted, Summary};
 
 use crate::plot::{Figure, Panel};
@@ -87,4 +89,12 @@ fn figure(
     let penalty = summary.penalty.iter().map(|penalty| format!("with {penalty}"));
     let subtitle: Vec<String> = [facts].into_iter().chain(penalty).chain(remarks).collect();
     panels.into_iter().fold(Figure::new(title).subtitle(subtitle.join("; ")), Figure::with)
+}
+
+/// The bins that are drawn, and how many rows lie far outside them.
+fn bulk(histogram: &Histogram) -> (Vec<Bin>, f64) {
+    let (from, to) = histogram.bulk();
+    let (shown, far): (_, Vec<_>) =
+        histogram.bins().partition(|bin| from <= bin.lower && bin.upper <= to);
+    (shown, far.iter().map(|bin| bin.count).sum())
 }

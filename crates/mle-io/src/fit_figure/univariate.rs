@@ -176,9 +176,7 @@ impl Comparison<'_> {
 
     /// The bars of the bulk, and how many rows lie outside it.
     fn bars(&self, histogram: &Histogram) -> (Vec<(f64, f64, f64)>, f64) {
-        let ((from, to), (least, most)) = (histogram.bulk(), self.range());
-        let (shown, far): (Vec<_>, Vec<_>) =
-            histogram.bins().partition(|bin| from <= bin.lower && bin.upper <= to);
+        let ((shown, far), (least, most)) = (super::bulk(histogram), self.range());
         let overhang = if self.is_count { 0.5 } else { 0.0 };
         let bars = shown.iter().map(|bin| {
             // A bin that reaches past the possible values holds its rows in less room.
@@ -188,7 +186,7 @@ impl Comparison<'_> {
                 false => (bin.lower, bin.upper, bin.density),
             }
         });
-        (bars.collect(), far.iter().map(|bin| bin.count).sum())
+        (bars.collect(), far)
     }
 
     fn ticked(&self, panel: Panel) -> Panel {

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::Formula;
 use super::coding::Coding;
 use super::frame::{Bound, Values, Wanted};
-use super::terms::{Source, Terms};
+use super::terms::{Product, Source, Terms};
 use crate::names::{NameIndex, excerpt};
 use crate::table::{Factor, Kind, Rows, Select, Table, TableFile};
 use crate::unknown_name;
@@ -68,6 +68,7 @@ pub struct Design {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Recipe {
     formula: String,
+    /// What `.` meant. Without a `.`, the columns that the formula spells in another letter case.
     dot: Vec<String>,
     levels: BTreeMap<String, Vec<String>>,
 }
@@ -109,11 +110,16 @@ impl<'a> Frame<'a> {
     ) -> Result<(Coding, Option<Vec<f64>>)> {
         let levels: Vec<_> = values.iter().map(levels_of).collect();
         let (coding, rows) = (Coding::new(self.terms, &levels)?, table.rows().count());
-        let is_in_place = self.terms.products.iter().enumerate().all(|(index, product)| {
-            matches!((&product[..], &self.variables[product[0]], levels[product[0]]), ([_], Some(bound), None)
-                if matches!(bound.variable.source, Source::Column(..)) && bound.columns == [index])
-        });
-        if is_in_place {
+        let is_in_place = |(index, product): (usize, &Product)| {
+            let is_plain = |bound: &Bound| {
+                matches!(bound.variable.source, Source::Column(..)) && bound.columns == [index]
+            };
+            let variable = product[0];
+            product.len() == 1
+                && levels[variable].is_none()
+                && self.variables[variable].as_ref().is_some_and(is_plain)
+        };
+        if self.terms.products.iter().enumerate().all(is_in_place) {
             return Ok((coding, None));
         }
         let mut cells = coding.allocate(self.terms, &levels, rows)?;
@@ -190,6 +196,7 @@ pub(super) fn design(
             Some((variable.label.clone(), levels_of(values)?.to_vec()))
         })
         .collect();
+    let dot = dot.names().map(str::to_owned).collect();
     let recipe = Recipe { formula: formula.text.clone(), dot, levels };
     Ok(Design { predictors: frame.predictors(cells, table)?, response, extras, recipe })
 }
@@ -252,7 +259,7 @@ impl Recipe {
                 (values, self.levels.get(&variable.label))
             {
                 let locate = |error| table.rows().locate(error, Some(&variable.columns()[0]));
-                *factor = Cow::Owned(with_levels(factor, known).map_err(locate)?);
+                *factor = Cow::Owned(in_known_levels(factor, known).map_err(locate)?);
             }
         }
         let cells = frame.cells(&values, &table)?;
@@ -260,19 +267,12 @@ impl Recipe {
     }
 }
 
-fn with_levels(factor: &Factor, known: &[String]) -> Result<Factor> {
-    let positions = factor.positions_in(known);
-    let recode = |(row, &code): (usize, &u32)| match positions.get(code as usize) {
-        None => Ok(Factor::MISSING),
-        Some(&Some(position)) => Ok(position),
-        Some(None) => {
-            let label = &factor.levels[code as usize];
-            let suggestion = unknown_name("level", label, known);
-            Err(Error::invalid_data(format!("the model never saw the level `{}`", excerpt(label)))
-                .with_remedy(suggestion.remedy().unwrap_or_default())
-                .at_row(row))
-        }
-    };
-    let codes = factor.codes.iter().enumerate().map(recode).collect::<Result<_>>()?;
-    Ok(Factor { levels: known.to_vec(), codes })
+fn in_known_levels(factor: &Factor, known: &[String]) -> Result<Factor> {
+    let factor = factor.with_levels(known);
+    let is_unseen = |code: &u32| (known.len()..factor.levels.len()).contains(&(*code as usize));
+    let Some(row) = factor.codes.iter().position(is_unseen) else { return Ok(factor) };
+    let label = factor.label(row).unwrap_or_default();
+    Err(Error::invalid_data(format!("the model never saw the level `{}`", excerpt(label)))
+        .with_remedy(unknown_name("level", label, known).remedy().unwrap_or_default())
+        .at_row(row))
 }

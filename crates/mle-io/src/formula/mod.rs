@@ -18,7 +18,9 @@ mod design;
 mod frame;
 mod terms;
 
-use mle_core::{Error, Result};
+use std::collections::{BTreeSet, HashMap};
+
+use mle_core::{Error, ErrorKind, Result};
 
 use crate::expression::syntax::{Node, Syntax};
 use crate::names::NameIndex;
@@ -103,7 +105,7 @@ impl Formula {
             return Err(not_a_column(&offset.label));
         }
         let mut features = Vec::new();
-        let mut positions = std::collections::HashMap::new();
+        let mut positions = HashMap::new();
         for product in &terms.products {
             let ([_], Source::Column(name, kind)) =
                 (&product[..], &terms.variables[product[0]].source)
@@ -122,41 +124,38 @@ impl Formula {
         Ok((Select::labels(class), features))
     }
 
-    /// The terms, and the columns that `.` stood for.
-    fn terms(&self, file: &TableFile, extras: &[Select]) -> Result<(Terms, Vec<String>)> {
-        let taken = self
-            .response
-            .columns()
-            .iter()
-            .map(String::as_str)
-            .chain(extras.iter().map(Select::name));
-        let taken = taken.map(|name| file.find(name)).collect::<Result<Vec<_>>>()?;
-        let others = file.names().filter(|name| !taken.contains(name));
-        let dot: Vec<String> =
-            if has_dot(&self.right) { others.map(str::to_owned).collect() } else { Vec::new() };
-        let terms = Terms::expand(&self.right, &NameIndex::new(&dot))?;
+    /// The terms, and the columns that `.` stood for or that must be matched in another letter case.
+    fn terms(&self, file: &TableFile, extras: &[Select]) -> Result<(Terms, NameIndex)> {
+        let response = self.response.columns().iter().map(String::as_str);
+        let taken = response.chain(extras.iter().map(Select::name)).map(|name| file.find(name));
+        let taken = taken.collect::<Result<Vec<_>>>()?;
+        let has_dot = has_dot(&self.right);
+        let mut dot = NameIndex::new(file.names().filter(|name| has_dot && !taken.contains(name)));
+        let mut terms = Terms::expand(&self.right, &dot)?;
 
-        let is_used = |index| terms.products.iter().any(|product| product[..] == [index]);
+        let mut respelt = BTreeSet::new();
         for (index, variable) in terms.variables.iter().enumerate() {
             for name in variable.columns() {
-                // A duplicate name does no harm in a column that is only removed.
-                match file.find(name) {
-                    Err(error) if error.kind() == mle_core::ErrorKind::InvalidArgument => {
-                        return Err(error);
-                    }
-                    Ok(column)
-                        if are_columns(variable, &self.response)
-                            && column == taken[0]
-                            && is_used(index) =>
-                    {
-                        return Err(Error::invalid_argument(format!(
-                            "`{name}` is on both sides of the formula"
-                        ))
-                        .with_remedy("remove it from the right side"));
-                    }
-                    _ => {}
+                let column = match file.find(name) {
+                    Ok(column) => column,
+                    Err(error) if error.kind() == ErrorKind::InvalidArgument => return Err(error),
+                    // A duplicate name does no harm in a column that is only removed.
+                    Err(_) => continue,
+                };
+                let is_response = are_columns(variable, &self.response) && column == taken[0];
+                if is_response && terms.products.contains(&vec![index]) {
+                    let cause = format!("`{name}` is on both sides of the formula");
+                    return Err(
+                        Error::invalid_argument(cause).with_remedy("remove it from the right side")
+                    );
                 }
+                respelt.extend((column != name).then_some(column));
             }
+        }
+        // `Dose` and `dose` are one variable, which only the file can tell.
+        if !has_dot && !respelt.is_empty() {
+            dot = NameIndex::new(respelt);
+            terms = Terms::expand(&self.right, &dot)?;
         }
         Ok((terms, dot))
     }

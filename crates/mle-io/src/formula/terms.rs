@@ -85,7 +85,7 @@ impl Products {
 
 struct Expander<'a> {
     terms: Terms,
-    /// The columns that `.` stands for.
+    /// The columns that `.` stands for, or others whose spelling counts for any letter case.
     dot: &'a NameIndex,
     positions: HashMap<String, usize>,
     /// How many more variables may be put into products, which bounds the time and the memory.
@@ -147,6 +147,7 @@ impl Expander<'_> {
                         self.terms.offsets.push(Variable { label: source.clone(), source: offset });
                     }
                 }
+                _ if adds && sum.list.is_empty() => sum = self.product(node, is_outermost)?,
                 _ if adds => sum.add(self.product(node, is_outermost)?.list),
                 _ => {
                     let removed = self.product(node, false)?;
@@ -155,7 +156,9 @@ impl Expander<'_> {
                     removed.list.iter().for_each(|product| _ = sum.seen.remove(product));
                 }
             }
-            check_count(sum.list.len())?;
+            if sum.list.len() > MAX_TERMS {
+                return Err(too_many_terms());
+            }
         }
         Ok(sum)
     }
@@ -216,12 +219,13 @@ impl Expander<'_> {
 
     fn variable(&mut self, node: &Node, text: &str) -> Result<Product> {
         let variable = Variable::new(node, text, Kind::Guess)?;
+        let spelt = |name: &String| match self.dot.matches(name)[..] {
+            [position] => self.dot.name(position).to_owned(),
+            _ => name.clone(),
+        };
         let key = match &variable.source {
-            Source::Column(name, kind) => match self.dot.matches(name)[..] {
-                [position] => format!("{kind:?} {}", self.dot.name(position)),
-                _ => format!("{kind:?} {name}"),
-            },
-            Source::Arithmetic(expression) => format!("{expression:?}"),
+            Source::Column(name, kind) => format!("{kind:?} {}", spelt(name)),
+            Source::Arithmetic(expression) => format!("{:?}", expression.renamed(spelt)),
         };
         let variables = &mut self.terms.variables;
         Ok(vec![*self.positions.entry(key).or_insert_with(|| {
@@ -246,10 +250,6 @@ impl Expander<'_> {
         self.budget = self.budget.checked_sub(work).ok_or_else(too_many_terms)?;
         Ok(())
     }
-}
-
-fn check_count(terms: usize) -> Result<()> {
-    if terms > MAX_TERMS { Err(too_many_terms()) } else { Ok(()) }
 }
 
 fn too_many_terms() -> Error {

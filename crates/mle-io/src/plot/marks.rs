@@ -96,7 +96,6 @@ impl Plane {
                 let values = evenly(0.0, 1.0, 40).map(|fraction| self.scales[0].value(fraction));
                 self.line(svg, values.map(|x| (x, x)), stroke);
             }
-            Shape::Note(x, y, words) => self.note(svg, self.pixel((*x, *y)), words, color),
         }
     }
 
@@ -169,18 +168,6 @@ impl Plane {
                     svg.text(self.x(column), self.y(row) + 0.35 * text.size, &text);
                 }
             }
-        }
-    }
-
-    /// Sets the words on whichever side of the point has room for them.
-    fn note(&self, svg: &mut Svg, (x, y): Pixel, words: &str, color: Color) {
-        let mut text = Text::new(words, 12.0);
-        text.color = color;
-        let y = if y - 18.0 < self.area.top { y + 15.0 } else { y - 7.0 };
-        match x + 7.0 + text.width() > self.area.right {
-            _ if x.is_nan() || y.is_nan() => {}
-            true => svg.text(x - 7.0, y, &text.ending()),
-            false => svg.text(x + 7.0, y, &text),
         }
     }
 }

@@ -44,7 +44,6 @@ pub struct Figure {
     title: String,
     subtitle: String,
     panels: Vec<Panel>,
-    columns: Option<usize>,
 }
 
 impl Figure {
@@ -58,15 +57,10 @@ impl Figure {
         Self { subtitle: subtitle.into(), ..self }
     }
 
-    /// Adds a panel. The grid fills row by row.
+    /// Adds a panel. The grid fills row by row, three abreast, or two if there are four.
     pub fn with(mut self, panel: Panel) -> Self {
         self.panels.push(panel);
         self
-    }
-
-    /// Sets how many panels stand side by side. Otherwise it is two for four panels, or up to three.
-    pub fn columns(self, columns: usize) -> Self {
-        Self { columns: Some(columns), ..self }
     }
 
     /// Writes the SVG file. A failure leaves any old one whole.
@@ -80,7 +74,7 @@ impl Figure {
     /// The text of the SVG file.
     pub fn to_svg(&self) -> String {
         let count = self.panels.len();
-        let columns = self.columns.unwrap_or(if count == 4 { 2 } else { 3 }).min(count).max(1);
+        let columns = if count == 4 { 2 } else { count.clamp(1, 3) };
         let zoom = if count == 1 { 1.35 } else { 1.0 };
         let (width, least_height) = (zoom * PANEL_WIDTH, zoom.sqrt() * PANEL_HEIGHT);
         let full_width = columns as f64 * width;

@@ -1,6 +1,6 @@
 //! What a panel draws.
 
-/// A colour. The named ones are Okabe and Ito's, which colour-blind readers can tell apart.
+/// A colour. Those of the palette are Okabe and Ito's, which colour-blind readers can tell apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Color(pub u8, pub u8, pub u8);
 
@@ -9,14 +9,6 @@ impl Color {
     pub const BLUE: Self = Self(0x00, 0x72, 0xb2);
     /// The second.
     pub const RED: Self = Self(0xd5, 0x5e, 0x00);
-    /// The third.
-    pub const GREEN: Self = Self(0x00, 0x9e, 0x73);
-    /// The fourth.
-    pub const PINK: Self = Self(0xcc, 0x79, 0xa7);
-    /// The fifth.
-    pub const ORANGE: Self = Self(0xe6, 0x9f, 0x00);
-    /// The sixth.
-    pub const SKY: Self = Self(0x56, 0xb4, 0xe9);
     /// For what is only there to compare with.
     pub const GREY: Self = Self(0x70, 0x76, 0x7d);
     /// The colour of text.
@@ -24,8 +16,9 @@ impl Color {
 
     /// The palette's colour at this position, counted from 0. It repeats after seven.
     pub fn nth(index: usize) -> Self {
-        [Self::BLUE, Self::RED, Self::GREEN, Self::PINK, Self::ORANGE, Self::SKY, Self::BLACK]
-            [index % 7]
+        let (green, pink) = (Self(0x00, 0x9e, 0x73), Self(0xcc, 0x79, 0xa7));
+        let (orange, sky) = (Self(0xe6, 0x9f, 0x00), Self(0x56, 0xb4, 0xe9));
+        [Self::BLUE, Self::RED, green, pink, orange, sky, Self::BLACK][index % 7]
     }
 }
 
@@ -55,7 +48,6 @@ pub(super) enum Shape {
     Horizontal(f64),
     Vertical(f64),
     Diagonal,
-    Note(f64, f64, String),
 }
 
 /// Marks of one kind and colour. Unless it is given one, it takes the panel's next colour.
@@ -156,11 +148,6 @@ impl Series {
         Self::new(Shape::Diagonal).color(Color::GREY).dashed()
     }
 
-    /// Words beside the point `(x, y)`.
-    pub fn note(x: f64, y: f64, text: impl Into<String>) -> Self {
-        Self::new(Shape::Note(x, y, text.into())).color(Color::BLACK)
-    }
-
     /// Names it in the panel's legend.
     pub fn label(self, label: impl Into<String>) -> Self {
         Self { label: label.into(), ..self }
@@ -204,7 +191,6 @@ impl Series {
             }
             Shape::Horizontal(y) => visit(f64::NAN, *y),
             Shape::Vertical(x) => visit(*x, f64::NAN),
-            Shape::Note(x, y, _) => visit(*x, *y),
             Shape::HeatMap(_) | Shape::Diagonal => {}
         }
     }

@@ -41,12 +41,8 @@ pub fn regress(
     formula: &str,
     regression: Regression<'static>,
 ) -> Result<TableFit> {
-    TableFit::new(
-        &TableFile::open(path)?,
-        &Formula::parse(formula)?,
-        regression,
-        &Columns::default(),
-    )
+    let (file, formula) = (TableFile::open(path)?, Formula::parse(formula)?);
+    TableFit::new(&file, &formula, regression, &Columns::default())
 }
 
 /// The columns that a fit reads beside those of its formula, and how it reads the response.

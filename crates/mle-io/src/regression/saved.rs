@@ -24,6 +24,11 @@ pub struct SavedRegression {
 }
 
 impl SavedRegression {
+    /// The labels of the response. Numbers and counts of successes have none.
+    pub fn labels(&self) -> &[String] {
+        if self.counts_successes { &[] } else { self.model.classes() }
+    }
+
     /// The predictors and offset of every row of a table, whose columns are found by name.
     ///
     /// # Errors

@@ -66,7 +66,8 @@ impl<'a> Grid<'a> {
         }
         let mut records = Records::new(bytes, layout.separator);
         while !records.is_done() {
-            let (start, line, before) = (records.at, lines.start + records.line, grid.cells.len());
+            let (start, line, before) =
+                (records.at.bytes, lines.start + records.at.lines, grid.cells.len());
             records.next_into(&mut grid.cells).map_err(|_| open_quote(line))?;
             let record = &grid.cells[before..];
             let is_empty = |span: &Span| cells::is_empty(span.of(bytes));
@@ -79,9 +80,8 @@ impl<'a> Grid<'a> {
                 continue;
             }
             if record.len() < width || !record[width..].iter().all(is_empty) {
-                return Err(
-                    ragged(&bytes[start..records.at], record.len(), layout).at(place(line, None))
-                );
+                return Err(ragged(&bytes[start..records.at.bytes], record.len(), layout)
+                    .at(place(line, None)));
             }
             grid.cells.truncate(before + width);
             grid.rows.push(line, 1);
@@ -111,13 +111,7 @@ impl<'a> Grid<'a> {
         let out = &mut out[..self.rows.count()];
         decimals::parse(self.bytes, self.column(field), mark, out);
         for (row, out) in out.iter_mut().enumerate().filter(|(_, out)| out.is_nan()) {
-            *out = self.number(
-                row,
-                self.cells[row * self.width + field],
-                style,
-                infinite,
-                &mut oddities,
-            );
+            *out = self.number(row, field, style, infinite, &mut oddities);
         }
         oddities
     }
@@ -125,12 +119,12 @@ impl<'a> Grid<'a> {
     fn number(
         &self,
         row: usize,
-        span: Span,
+        field: usize,
         style: Style,
         infinite: bool,
         oddities: &mut Oddities,
     ) -> f64 {
-        let cell = span.of(self.bytes).trim_ascii();
+        let cell = self.cells[row * self.width + field].of(self.bytes).trim_ascii();
         let bare =
             cell.strip_prefix(b"\"").and_then(|cell| cell.strip_suffix(b"\"")).unwrap_or(cell);
         if style.decimal == Decimal::Point

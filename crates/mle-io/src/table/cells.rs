@@ -20,6 +20,13 @@ impl Span {
     }
 }
 
+/// A place between records: the bytes and the line ends before it.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Position {
+    pub(super) bytes: usize,
+    pub(super) lines: usize,
+}
+
 /// A cell opens with a quote that nothing closes.
 #[derive(Debug)]
 pub(super) struct OpenQuote;
@@ -29,18 +36,16 @@ pub(super) struct Records<'a> {
     bytes: &'a [u8],
     separator: Separator,
     /// Where the next record begins.
-    pub(super) at: usize,
-    /// The line ends before it.
-    pub(super) line: usize,
+    pub(super) at: Position,
 }
 
 impl<'a> Records<'a> {
     pub(super) fn new(bytes: &'a [u8], separator: Separator) -> Self {
-        Self { bytes, separator, at: 0, line: 0 }
+        Self { bytes, separator, at: Position::default() }
     }
 
     pub(super) fn is_done(&self) -> bool {
-        self.at >= self.bytes.len()
+        self.at.bytes >= self.bytes.len()
     }
 
     /// Appends the cells of the next record. After an error it has moved on by one line.
@@ -52,13 +57,13 @@ impl<'a> Records<'a> {
         let runs = self.separator == Separator::Whitespace;
         let is_padding = |byte| matches!(byte, b' ' | b'\t') && (runs || byte != separator);
         let ends_cell = |byte| byte == separator || byte == other || is_line_end(byte);
-        let (mut at, mut inner_lines) = (self.at, 0);
+        let (mut at, mut inner_lines) = (self.at.bytes, 0);
         loop {
             let start = self.find(at, |byte| !is_padding(byte));
             at = start;
             if self.bytes.get(at) == Some(&b'"') {
                 let Some((end, lines)) = self.quoted(at, ends_cell) else {
-                    self.end_line(self.find(self.at, is_line_end));
+                    self.end_line(self.find(self.at.bytes, is_line_end));
                     return Err(OpenQuote);
                 };
                 (at, inner_lines) = (end, inner_lines + lines);
@@ -68,7 +73,7 @@ impl<'a> Records<'a> {
                 cells.push(Span { start: start as u32, end: at as u32 });
             }
             if self.bytes.get(at).is_none_or(|&byte| is_line_end(byte)) {
-                self.line += inner_lines;
+                self.at.lines += inner_lines;
                 self.end_line(at);
                 return Ok(());
             }
@@ -102,8 +107,8 @@ impl<'a> Records<'a> {
 
     fn end_line(&mut self, at: usize) {
         let length = if self.bytes[at..].starts_with(b"\r\n") { 2 } else { 1 };
-        self.line += usize::from(at < self.bytes.len());
-        self.at = (at + length).min(self.bytes.len());
+        self.at.lines += usize::from(at < self.bytes.len());
+        self.at.bytes = (at + length).min(self.bytes.len());
     }
 }
 

@@ -13,7 +13,7 @@ pub struct Table {
     pub(super) slots: Vec<Slot>,
     /// The columns of numbers, end to end, so that they become a matrix without a copy.
     pub(super) numbers: Vec<f64>,
-    pub(super) factors: Vec<Factor>,
+    pub(crate) factors: Vec<Factor>,
     pub(super) rows: Rows,
 }
 
@@ -124,7 +124,7 @@ impl Table {
     }
 
     /// The first `count` columns of numbers as a matrix, without a copy, and the rows.
-    pub fn into_matrix(mut self, count: usize) -> (DMatrix<f64>, Rows) {
+    pub(crate) fn into_matrix(mut self, count: usize) -> (DMatrix<f64>, Rows) {
         let rows = self.rows.count();
         let count = count.min(self.numbers.len() / rows);
         self.numbers.truncate(rows * count);

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use mle_core::text::{self, Number};
+use rustc_hash::FxHashMap;
 use unicode_normalization::UnicodeNormalization;
 
 use super::number::{self, Style};
@@ -39,6 +40,18 @@ impl Factor {
         self.levels.iter().map(|label| find(label).copied()).collect()
     }
 
+    /// The same rows, whose first levels are `known`. Any others follow them.
+    pub(crate) fn with_levels(&self, known: &[String]) -> Self {
+        let mut factor = Self { levels: known.to_vec(), codes: self.codes.clone() };
+        let mut new_codes = Vec::new();
+        for (position, label) in self.positions_in(known).into_iter().zip(&self.levels) {
+            new_codes.push(position.unwrap_or(factor.levels.len() as u32));
+            factor.levels.extend(position.is_none().then(|| label.clone()));
+        }
+        factor.recode(&new_codes);
+        factor
+    }
+
     /// Finite numbers taken as labels.
     pub(crate) fn of_numbers(numbers: &[f64]) -> Self {
         let mut distinct = numbers.to_vec();
@@ -50,8 +63,8 @@ impl Factor {
     }
 
     /// Makes levels of the cells as they were written, each with its code, and in any order.
-    pub(super) fn set_levels(&mut self, cells: Vec<(Box<str>, u32)>, style: Style) {
-        let present = || cells.iter().map(|cell| &*cell.0).filter(|cell| !number::is_missing(cell));
+    pub(super) fn set_levels(&mut self, cells: FxHashMap<Box<str>, u32>, style: Style) {
+        let present = || cells.keys().map(|cell| &**cell).filter(|cell| !number::is_missing(cell));
         let any = present().next().is_some();
         let are_numbers = any && present().all(|label| style.parse(label).is_some());
         let are_logical = any && present().all(|label| number::logical(label).is_some());
@@ -74,16 +87,16 @@ impl Factor {
             _ => None,
         };
         let mut new_codes = vec![Self::MISSING; cells.len()];
-        let mut sorted: Vec<(f64, String, u32)> = (cells.into_iter())
-            .filter_map(|(cell, old)| {
-                tidied(cell).map(|label| (rank(&label).unwrap_or(0.0), label, old))
-            })
-            .collect();
+        let mut sorted: Vec<(f64, Box<str>, u32)> = Vec::with_capacity(cells.len());
+        for (label, old) in cells.into_iter().filter_map(|(cell, old)| Some((tidied(cell)?, old))) {
+            sorted.push((rank(&label).unwrap_or(0.0), label.into(), old));
+        }
         sorted.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then_with(|| a.1.cmp(&b.1)));
 
+        self.levels.reserve_exact(sorted.len());
         for (_, label, old) in sorted {
-            if self.levels.last() != Some(&label) {
-                self.levels.push(label);
+            if self.levels.last().is_none_or(|last| **last != *label) {
+                self.levels.push(label.into());
             }
             new_codes[old as usize] = self.levels.len() as u32 - 1;
         }
@@ -118,7 +131,7 @@ impl Factor {
     /// Points out labels that were probably meant to be one, or to be missing.
     pub(super) fn notes(&self, column: &str) -> Vec<String> {
         let gist = |label: &str| folded(&label.trim_end_matches('.').nfkc().collect::<String>());
-        let mut seen = HashMap::new();
+        let mut seen = HashMap::with_capacity(self.levels.len());
         let twins = self.levels.iter().find_map(|label| {
             let own = gist(label);
             seen.insert(hash(&own), label)
@@ -140,7 +153,8 @@ impl Factor {
 
 /// One spelling for each number. A code such as `007`, or one too long for a float, stays as it is.
 fn canonical(label: &str, style: Style) -> String {
-    let is_code = label.bytes().all(|byte| byte.is_ascii_digit())
-        && (label.len() > 15 || label.len() > 1 && label.starts_with('0'));
+    let digits = label.strip_prefix('-').unwrap_or(label);
+    let is_code = digits.bytes().all(|byte| byte.is_ascii_digit())
+        && (digits.len() > 15 || label.len() > 1 && label.starts_with('0'));
     style.parse(label).filter(|_| !is_code).map_or(label.to_owned(), |x| Number(x).to_string())
 }

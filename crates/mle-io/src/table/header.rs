@@ -18,7 +18,7 @@ impl Sample<'_> {
     /// Whether the record at `first` names the columns.
     pub(super) fn has_header(&self, first: usize, notes: &mut Vec<String>) -> Result<bool> {
         let (record, rows) = (&self.records[first], &self.records[first + 1..]);
-        let line = record.start.1 + 1;
+        let line = record.start.lines + 1;
         if record.width == 1 || record.reach == 1 && rows.iter().all(|row| row.reach <= 1) {
             let name = record.cell(0);
             let is_numeral = name.contains(char::is_numeric) && !name.contains(char::is_alphabetic);

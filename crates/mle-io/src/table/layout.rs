@@ -2,7 +2,7 @@
 
 use mle_core::{Error, Result};
 
-use super::cells::{self, Records};
+use super::cells::{self, Position, Records};
 use super::header::has_row_names;
 use super::number::Clues;
 use super::sample::{Record, Sample};
@@ -27,8 +27,8 @@ pub(super) struct Layout {
     /// A name for each cell of a row. That of row names or an index is empty.
     pub(super) names: NameIndex,
     pub(super) has_header: bool,
-    /// The bytes and the lines before the first row.
-    pub(super) body: (usize, usize),
+    /// Where the first row begins.
+    pub(super) body: Position,
     /// The length in bytes of the first rows, and what they show of the decimal mark.
     pub(super) sampled: usize,
     pub(super) clues: Clues,
@@ -76,7 +76,7 @@ impl Layout {
             (false, width) => NameIndex::new((1..=width).map(|column| format!("x{column}"))),
         };
         if first > 0 {
-            let line = header.start.1 + 1;
+            let line = header.start.lines + 1;
             notes.push(format!(
                 "the table begins on line {line}; the text above it was passed over"
             ));
@@ -92,7 +92,7 @@ impl Layout {
             separator: sample.separator,
             has_header,
             body,
-            sampled: rows.last().map_or(0, |last| last.end.0 - body.0),
+            sampled: rows.last().map_or(0, |last| last.end.bytes - body.bytes),
             clues: cells.filter_map(|cell| Clues::of(cell)).fold(Clues::default(), Clues::and),
             unit: rows.first().filter(|_| has_header).and_then(|row| sample.unit_in(row)),
             may_be_title: has_header && names.len() == 1 && options.skip.is_none(),
@@ -103,7 +103,7 @@ impl Layout {
 }
 
 fn header_names(head: &[u8], header: &Record, separator: Separator, row_names: bool) -> NameIndex {
-    let (bytes, mut spans) = (&head[header.start.0..header.end.0], Vec::new());
+    let (bytes, mut spans) = (&head[header.start.bytes..header.end.bytes], Vec::new());
     if Records::new(bytes, separator).next_into(&mut spans).is_err() {
         spans.push(cells::Span { start: 0, end: bytes.len() as u32 });
     }

@@ -22,6 +22,7 @@ mod columns;
 mod decimals;
 mod doubts;
 mod factor;
+mod guesses;
 mod header;
 mod layout;
 mod number;
@@ -40,7 +41,7 @@ use std::path::Path;
 use mle_core::{Error, Result, text};
 
 use crate::names::unknown_name;
-use cells::Records;
+use cells::{Position, Records};
 pub use columns::{Column, Table};
 pub use factor::Factor;
 use layout::Layout;
@@ -131,9 +132,9 @@ impl TableFile {
             (end, lines) = (block.bytes.end, lines + block.line_ends);
         }
         let mut layout = Layout::guess(&source.get(start..end)?, options)?;
-        layout.body.0 += start;
+        layout.body.bytes += start;
 
-        let (body, mut lines_before) = layout.body;
+        let Position { bytes: body, lines: mut lines_before } = layout.body;
         let above = blocks.iter().take_while(|block| block.bytes.end <= body).count();
         lines_before -= blocks.drain(..above).map(|block| block.line_ends).sum::<usize>();
         if let Some(first) = blocks.first_mut() {
@@ -150,12 +151,14 @@ impl TableFile {
 
     /// Hands a record whose quoted cell runs past the end of a block to the next block.
     fn cut_between_records(&mut self) -> Result<()> {
-        let mut line = self.layout.body.1 + 1;
+        let mut line = self.layout.body.lines + 1;
         for next in 1..self.blocks.len() {
             let block = &self.blocks[next - 1];
             if block.odd_quotes {
                 let bytes = self.source.get(block.bytes.clone())?;
-                if let Some((at, lines)) = open_record(&bytes, self.layout.separator) {
+                if let Some(Position { bytes: at, lines }) =
+                    open_record(&bytes, self.layout.separator)
+                {
                     if bytes.len() - at > MAX_QUOTED_BYTES {
                         return Err(open_quote(line + lines));
                     }
@@ -197,7 +200,7 @@ impl TableFile {
                 Err(Error::invalid_data(format!(
                     "the name `{name}` is a duplicate: columns {columns} have it"
                 ))
-                .at(rows::place(self.layout.body.1.max(1), None))
+                .at(rows::place(self.layout.body.lines.max(1), None))
                 .with_remedy("give each column a name of its own"))
             }
         }
@@ -241,11 +244,11 @@ impl TableFile {
     }
 }
 
-/// The bytes and lines before the first record that leaves a quote open.
-fn open_record(bytes: &[u8], separator: Separator) -> Option<(usize, usize)> {
+/// Where the first record that leaves a quote open begins.
+fn open_record(bytes: &[u8], separator: Separator) -> Option<Position> {
     let (mut records, mut cells) = (Records::new(bytes, separator), Vec::new());
     while !records.is_done() {
-        let start = (records.at, records.line);
+        let start = records.at;
         cells.clear();
         if records.next_into(&mut cells).is_err() {
             return Some(start);

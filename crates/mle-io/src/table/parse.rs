@@ -89,7 +89,7 @@ pub(super) fn parse(file: &TableFile, plans: &[Plan]) -> Result<Parsed> {
     chunks::map(factors.iter_mut().zip(label_plans), |(factor, (plan, codes))| {
         keep_ranges(&mut factor.codes, capacity, &filled);
         let cells = codes.into_inner().unwrap_or_else(PoisonError::into_inner);
-        factor.set_levels(cells.into_iter().collect(), plan.style);
+        factor.set_levels(cells, plan.style);
     });
     Ok(Parsed {
         numbers,
@@ -101,7 +101,7 @@ pub(super) fn parse(file: &TableFile, plans: &[Plan]) -> Result<Parsed> {
 }
 
 fn jobs<'a>(file: &TableFile) -> Vec<Job<'a>> {
-    let (mut jobs, mut first_line) = (Vec::new(), file.layout.body.1 + 1);
+    let (mut jobs, mut first_line) = (Vec::new(), file.layout.body.lines + 1);
     for block in &file.blocks {
         let mut job = jobs.pop_if(|job: &mut Job| job.capacity < FEWEST_ROWS).unwrap_or_default();
         let lines = block.line_ends + usize::from(block.is_unterminated);

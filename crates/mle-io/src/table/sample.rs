@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use super::cells::{self, Records, Span};
+use super::cells::{self, Position, Records, Span};
 use super::{Separator, number};
 
 /// How many records the guesses rest on.
@@ -22,9 +22,9 @@ pub(super) struct Record<'a> {
     /// The number of cells, with and without any empty ones at the end.
     pub(super) width: usize,
     pub(super) reach: usize,
-    /// The bytes and lines before it, and before whatever follows it.
-    pub(super) start: (usize, usize),
-    pub(super) end: (usize, usize),
+    /// Where it begins, and where whatever follows it does.
+    pub(super) start: Position,
+    pub(super) end: Position,
     pub(super) opens_with_quote: bool,
     after_blank: bool,
 }
@@ -73,10 +73,10 @@ impl<'a> Sample<'a> {
         let (mut walk, mut after_blank) = (Records::new(head, separator), false);
         let mut spans = Vec::new();
         while !walk.is_done() && !sample.is_full() {
-            let start = (walk.at, walk.line);
+            let start = walk.at;
             spans.clear();
             if walk.next_into(&mut spans).is_err() {
-                spans.push(Span { start: start.0 as u32, end: walk.at as u32 });
+                spans.push(Span { start: start.bytes as u32, end: walk.at.bytes as u32 });
             }
             let width = spans.len();
             let last = spans.iter().rposition(|span| !cells::is_empty(span.of(head)));
@@ -88,13 +88,13 @@ impl<'a> Sample<'a> {
                 width,
                 reach: last.map_or(0, |last| last + 1),
                 start,
-                end: (walk.at, walk.line),
-                opens_with_quote: head[start.0] == b'"',
+                end: walk.at,
+                opens_with_quote: head[start.bytes] == b'"',
                 after_blank,
             };
             after_blank = record.reach == 0;
-            match head[start.0] {
-                _ if after_blank || start.1 < skip => {}
+            match head[start.bytes] {
+                _ if after_blank || start.lines < skip => {}
                 b'#' if sample.records.is_empty() && !is_spreadsheet_error(record.cell(0)) => {
                     sample.comment = Some(record)
                 }
@@ -223,13 +223,14 @@ impl<'a> Sample<'a> {
     pub(super) fn promote_comment(&mut self, head: &'a [u8]) {
         let Some(comment) = self.comment.take() else { return };
         let width = self.width().0;
-        let marks = head[comment.start.0..].iter().take_while(|byte| b"# ".contains(byte)).count();
-        let mut start = comment.start.0 + marks;
+        let marks =
+            head[comment.start.bytes..].iter().take_while(|byte| b"# ".contains(byte)).count();
+        let mut start = comment.start.bytes + marks;
         if self.separator != Separator::Whitespace && comment.width > width {
             // As in `#,x,y` above two columns.
             start += usize::from(comment.cell(0).trim_matches(['#', ' ']).is_empty());
         }
-        let line = &head[start.min(comment.end.0)..comment.end.0];
+        let line = &head[start.min(comment.end.bytes)..comment.end.bytes];
         let Some(bare) = Sample::new(line, self.separator, 0).records.pop() else { return };
         let is_data =
             |first: &Record| first.width == width && first.cells.iter().any(|cell| is_value(cell));
@@ -238,8 +239,8 @@ impl<'a> Sample<'a> {
             && (bare.width == width || comment.width == width)
             && (width > 1 || !bare.cell(0).contains(' '))
         {
-            self.records
-                .insert(0, Record { start: (start, comment.start.1), end: comment.end, ..bare });
+            let start = Position { bytes: start, ..comment.start };
+            self.records.insert(0, Record { start, end: comment.end, ..bare });
         }
     }
 }

@@ -78,7 +78,6 @@ fn every_series(values: &[(f64, f64, f64)]) -> Vec<Series> {
         Series::horizontal(x),
         Series::vertical(x).color(Color::RED),
         Series::diagonal(),
-        Series::note(x, y, "here"),
     ]
 }
 

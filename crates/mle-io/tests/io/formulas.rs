@@ -82,6 +82,18 @@ fn a_saved_recipe_reads_new_data_by_name() -> Result<()> {
 }
 
 #[test]
+fn a_column_is_one_variable_in_any_letter_case() -> Result<()> {
+    for formula in
+        ["y ~ a + b - B", "y ~ a + A:h", "y ~ factor(b) - factor(B)", "y ~ log(a) - log(A)"]
+    {
+        let (mixed, plain) = (design(formula, TABLE)?, design(&formula.to_lowercase(), TABLE)?);
+        assert_eq!(mixed.predictors.x, plain.predictors.x, "{formula}");
+        assert_eq!(mixed.recipe.predictors(&open(TABLE)?)?.x, plain.predictors.x, "{formula}");
+    }
+    Ok(())
+}
+
+#[test]
 fn a_classifier_gets_each_column_once() -> Result<()> {
     let file = open("y,a,t\n1,2,TRUE\n2,3,false\n")?;
     let (class, features) = Formula::parse("y ~ . + factor(a)")?.features(&file, &[])?;

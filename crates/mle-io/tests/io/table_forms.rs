@@ -152,6 +152,15 @@ fn numbers_taken_as_labels_are_in_numeric_order() -> Result<()> {
 }
 
 #[test]
+fn labels_too_long_for_a_float_stay_apart() -> Result<()> {
+    // 2⁵³ + 1 rounds to 2⁵³.
+    let labels = ["-9007199254740992", "-9007199254740993", "9007199254740992", "9007199254740993"];
+    let table = open(format!("a\n{}\n", labels.join("\n")))?.read(&[Select::labels("a")])?;
+    assert_eq!(table.factor("a")?.levels, labels);
+    Ok(())
+}
+
+#[test]
 fn what_the_first_rows_hide_is_still_found() -> Result<()> {
     let table = read_all(&open(format!("a;b\n{}2,5;u\n", "1;\n".repeat(500)))?)?;
     assert_eq!(

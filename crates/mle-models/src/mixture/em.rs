@@ -20,9 +20,6 @@ pub(super) trait Em: Sync {
 
     /// The log-likelihood, as a function of the distinct parameters.
     fn objective(&self) -> &dyn Objective;
-
-    /// The log-likelihood at `values`.
-    fn height(&self, values: &[f64]) -> f64;
 }
 
 /// Where EM has got to.
@@ -51,7 +48,8 @@ impl Run {
                 return Err(Error::not_converged("the climb was cancelled"));
             }
             let (height, values) = em.step(&self.values)?;
-            let gain = height - std::mem::replace(&mut self, Self { values, height }).height;
+            let gain = height - self.height;
+            self = Self { values, height };
             if enough.is_some_and(|enough| gain <= enough) {
                 break;
             }
@@ -66,13 +64,11 @@ pub(super) fn ranked(mut runs: Vec<Run>) -> Vec<Run> {
     runs
 }
 
-pub(super) const FEWER: &str = "use fewer components";
-
 /// A component's weight from its share of the rows.
 pub(super) fn weight(count: f64, total: f64) -> Result<f64> {
-    Some(count / total).filter(|&weight| weight >= LEAST_WEIGHT).ok_or_else(|| {
-        Error::no_maximum("a component vanishes: its weight falls to 0").with_remedy(FEWER)
-    })
+    Some(count / total)
+        .filter(|&weight| weight >= LEAST_WEIGHT)
+        .ok_or_else(|| Error::no_maximum("a component vanishes: its weight falls to 0"))
 }
 
 /// The error for a component that has shrunk onto one value.
@@ -84,7 +80,7 @@ pub(super) fn collapse(onto: &str) -> Error {
     Error::no_maximum(format!(
         "a component shrinks onto {onto}, where the likelihood grows without bound"
     ))
-    .with_remedy(format!("{FEWER}, or look for tied, rounded or stray values"))
+    .with_remedy("look for tied, rounded or stray values")
 }
 
 /// The error for values at which some row has no density.

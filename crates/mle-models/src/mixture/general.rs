@@ -41,10 +41,8 @@ impl<'a> General<'a> {
                 shares.iter().enumerate().map(|(row, r)| r * self.sample.weight(row)).collect();
             let weight = weight(counts.iter().sum(), self.likelihood.count())?;
             let rows = self.sample.view().weighted(counts);
-            parts.push((
-                weight,
-                self.component(&rows, &fixed, previous.next().map(|(_, own)| own))?,
-            ));
+            let before = previous.next().map(|(_, own)| own);
+            parts.push((weight, self.component(&rows, &fixed, before)?));
         }
         Ok(self.layout.constrained(mixture.join(parts)))
     }
@@ -90,26 +88,22 @@ impl Em for General<'_> {
         // EM never takes a row from a component whose support has to reach it, so shares must be clear.
         let family = &self.layout.family;
         if (0..family.parameters().len()).any(|parameter| family.has_corners(parameter)) {
-            return self.refit(
-                &responsibilities.map(|share| if share < CLEAR { 0.0 } else { share }),
-                None,
-            );
+            let clear = responsibilities.map(|share| if share < CLEAR { 0.0 } else { share });
+            return self.refit(&clear, None);
         }
         self.refit(responsibilities, None)
     }
 
     fn step(&self, values: &[f64]) -> Result<(f64, Vec<f64>)> {
-        let height =
-            Some(self.height(values)).filter(|at| at.is_finite()).ok_or_else(impossible)?;
+        let height = self.likelihood.evaluate(values, Order::Value).value;
+        if !height.is_finite() {
+            return Err(impossible());
+        }
         let mixture = Distribution::new(&self.layout.family, values)?;
         Ok((height, self.refit(&mixture.responsibilities(&self.sample)?, Some(values))?))
     }
 
     fn objective(&self) -> &dyn Objective {
         &self.likelihood
-    }
-
-    fn height(&self, values: &[f64]) -> f64 {
-        self.likelihood.evaluate(values, Order::Value).value
     }
 }

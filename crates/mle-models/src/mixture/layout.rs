@@ -59,7 +59,7 @@ impl Layout {
         self.mixture().components()
     }
 
-    fn distinct<T: Copy>(&self, reported: &[T]) -> Vec<T> {
+    pub(super) fn distinct<T: Copy>(&self, reported: &[T]) -> Vec<T> {
         self.firsts.iter().map(|&index| reported[index]).collect()
     }
 

@@ -138,19 +138,14 @@ impl Task<'_> {
             let digest = Digest::of(self.sample, self.few_rows()).sample;
             let em = em_on(self.layout, digest.view())?;
             let mut search = Search::new(&*em, self.layout, &digest, self.options)?;
-            starts.push(
-                search
-                    .next_leaders(LEADERS)
-                    .into_iter()
-                    .next()
-                    .ok_or_else(|| search.failure())?
-                    .values,
-            );
+            let leader = search.next_leaders(LEADERS).into_iter().next();
+            starts.push(leader.ok_or_else(|| search.failure())?.values);
             tried = search.tried;
         }
         let run = |start| {
             let values = Run::new(start).advanced(&*self.full, steps, None, self.options)?.values;
-            Ok(Run { height: self.full.height(&values), values })
+            let at = self.full.objective().evaluate(&self.layout.distinct(&values), Order::Value);
+            Ok(Run { height: at.value, values })
         };
         let best = ranked(survivors(starts.into_iter().map(run).collect())?).swap_remove(0);
         let evidence = Evidence::Unverified;
@@ -252,11 +247,8 @@ impl Task<'_> {
     ) -> Result<Maximum> {
         if !self.is_costly() {
             leaders = ranked(chunks::map(leaders, |run| {
-                let top = self.layout.climb(
-                    on_digest.objective(),
-                    std::slice::from_ref(&run.values),
-                    &Options::new(),
-                );
+                let start = std::slice::from_ref(&run.values);
+                let top = self.layout.climb(on_digest.objective(), start, &Options::new());
                 top.map_or(run, |top| Run { values: top.values, height: top.value })
             }));
             leaders.dedup_by(|next, kept| kept.height - next.height < 1e-3);
@@ -295,6 +287,7 @@ impl Objective for AllRows<'_> {
 }
 
 /// Whether a climb ended on level ground, so that any maximum of a lower run would not be the highest.
+/// Only its words tell the climb's asymptote from a collapse: both are `NoMaximum`.
 fn is_final(error: &Error) -> bool {
     error.kind() == ErrorKind::NotIdentified || error.cause().contains("keeps rising")
 }

@@ -2,10 +2,11 @@
 
 use std::fmt;
 
-use mle_core::{Error, ErrorKind, Mixture, Result, Sample};
+use mle_core::{Error, Mixture, Result, Sample};
 use mle_optim::{Fit, Fitted, aligned};
 
 use super::MixtureFitter;
+use super::verdict::is_fault;
 
 /// So many counts in a row that do not lower the BIC end the search.
 const PATIENCE: usize = 3;
@@ -58,11 +59,6 @@ impl<'a> Selection<'a> {
     pub fn tried(&self) -> impl Iterator<Item = (usize, Result<&Fit<'a>, &Error>)> {
         (1..).zip(self.tried.iter().map(Result::as_ref))
     }
-}
-
-/// Whether more components could not mend it.
-fn is_fault(error: &Error) -> bool {
-    matches!(error.kind(), ErrorKind::InvalidArgument | ErrorKind::InvalidData)
 }
 
 impl fmt::Display for Selection<'_> {

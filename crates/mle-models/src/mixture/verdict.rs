@@ -4,7 +4,6 @@ use mle_core::text::Number;
 use mle_core::{Error, ErrorKind, Result};
 use mle_optim::{Evidence, Summary};
 
-use super::em::FEWER;
 use super::layout::Layout;
 
 /// Estimates that lie closer than this share of a standard error are the same.
@@ -21,46 +20,38 @@ pub(super) fn check_distinct(layout: &Layout, summary: &Summary) -> Result<()> {
     let same = |(a, b): (&(f64, f64), &(f64, f64))| (a.0 - b.0).abs() <= SAME * a.1.max(b.1);
     for (k, (weight, own)) in parts.iter().enumerate() {
         let twin = parts[..k].iter().position(|(_, other)| own.iter().zip(other).all(same));
-        if let Some(twin) = twin {
-            return Err(Error::not_identified(format!(
-                "components {} and {} coincide",
-                twin + 1,
-                k + 1
-            )));
-        }
-        if weight.0 < SAME * weight.1 {
-            return Err(Error::not_identified(format!(
-                "they say nothing of the weight of component {}",
-                k + 1
-            )));
-        }
+        let cause = match twin {
+            Some(twin) => format!("components {} and {} coincide", twin + 1, k + 1),
+            None if weight.0 < SAME * weight.1 => {
+                format!("they say nothing of the weight of component {}", k + 1)
+            }
+            None => continue,
+        };
+        return Err(Error::not_identified(cause));
     }
     Ok(())
 }
 
 /// A failure in terms of the mixture.
 pub(super) fn explained(error: Error, components: usize) -> Error {
-    let (kind, cause) = (error.kind(), error.cause());
-    if components == 1 || matches!(kind, ErrorKind::InvalidArgument | ErrorKind::InvalidData) {
-        return error;
-    }
-    let (cause, remedy) = match kind {
-        _ if cause.starts_with("a component") => (
-            format!("no start leads to a maximum with {components} components: {cause}"),
-            error.remedy().unwrap_or(FEWER),
-        ),
-        ErrorKind::NotIdentified => {
-            (format!("the data do not hold {components} distinct components: {cause}"), FEWER)
-        }
-        _ => (
-            format!(
-                "no maximum was found with {components} distinct components: {}",
-                cause.replace("the likelihood has no maximum: it", "the likelihood")
+    match error.kind() {
+        _ if components == 1 || is_fault(&error) => error,
+        ErrorKind::NotIdentified => error
+            .preceded_by(&format!("the data do not hold {components} distinct components:"))
+            .with_remedy("use fewer components"),
+        _ => error
+            .preceded_by(&format!(
+                "no start leads to a maximum with {components} components; from one of them,"
+            ))
+            .with_remedy(
+                "use fewer components, try another family, or look for tied, rounded or stray values",
             ),
-            "use fewer components, or another family",
-        ),
-    };
-    Error::new(kind, cause).with_remedy(remedy)
+    }
+}
+
+/// Whether the call or a row is at fault, so that no other number of components could mend it.
+pub(super) fn is_fault(error: &Error) -> bool {
+    matches!(error.kind(), ErrorKind::InvalidArgument | ErrorKind::InvalidData)
 }
 
 /// A warning for each component that rests on hardly more rows than it needs to have a spread.

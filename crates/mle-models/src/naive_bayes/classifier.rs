@@ -153,8 +153,9 @@ impl<L: Label> Classifier<L> {
     /// `InvalidArgument` unless there is one for each class, none is negative, and some are above 0.
     pub fn with_priors(mut self, priors: &[f64]) -> Result<Self> {
         if priors.len() != self.classes.len() {
-            let cause = format!("{} priors for {} classes", priors.len(), self.classes.len());
-            return Err(Error::invalid_argument(format!("there are {cause}")));
+            let cause =
+                format!("there are {} priors for {} classes", priors.len(), self.classes.len());
+            return Err(Error::invalid_argument(cause));
         }
         for (class, &prior) in self.classes.iter().zip(priors) {
             Parameter::named(format!("prior[{class}]"), Domain::NON_NEGATIVE).check(prior)?;
@@ -164,7 +165,8 @@ impl<L: Label> Classifier<L> {
             return Err(Error::invalid_argument("the priors must have a finite sum above 0"));
         }
         self.model.priors = Some(priors.iter().map(|prior| prior / total).collect());
-        Self::new(self.classes, self.model)
+        self.logarithms.priors = self.priors().into_iter().map(f64::ln).collect();
+        Ok(self)
     }
 }
 

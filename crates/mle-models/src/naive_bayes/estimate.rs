@@ -7,7 +7,6 @@ use mle_core::vector::sums;
 use mle_core::{Bernoulli, Error, Estimator, Moments, Result, Sample, vectorize};
 
 use super::classifier::{Classifier, Conditional, Feature, Model};
-use super::features::about;
 use super::tally::Sums;
 use super::{Label, NaiveBayes, Statistics};
 
@@ -36,11 +35,11 @@ impl NaiveBayes {
             })
             .with_remedy("give rows of at least two classes"));
         }
-        let feature = |((name, levels), sums)| {
-            Estimation { options: self, classes: &class_names, name }.feature(levels, sums)
-        };
-        let features = names.into_iter().zip(levels).zip(tally.features).map(feature);
-        let features = features.collect::<Result<_>>()?;
+        let mut features = Vec::with_capacity(names.len());
+        for ((name, levels), sums) in names.into_iter().zip(levels).zip(tally.features) {
+            let estimation = Estimation { options: self, classes: &class_names, name };
+            features.push(estimation.feature(levels, sums)?);
+        }
         let model =
             Model { options: *self, class_counts: tally.class_counts, priors: None, features };
         Classifier::new(classes, model)
@@ -73,10 +72,7 @@ impl Estimation<'_> {
             }
             (Sums::Table(table), levels) => self.table(table, &counts, levels)?,
             (Sums::Family(estimators), _) => self.family(estimators)?,
-            (Sums::Gaussian(moments), _) => match self.constant(&moments)? {
-                Some(constant) => constant,
-                None => self.gaussian(&moments)?,
-            },
+            (Sums::Gaussian(moments), _) => self.gaussian(&moments)?,
         };
         Ok(Feature { name: self.name, counts, log_likelihood, conditional })
     }
@@ -120,8 +116,7 @@ impl Estimation<'_> {
         Ok((conditional, Some(log_likelihood)))
     }
 
-    /// The fit of numbers that are all equal, if they are.
-    fn constant(&self, moments: &[Moments]) -> Result<Option<Fitted>> {
+    fn gaussian(&self, moments: &[Moments]) -> Result<Fitted> {
         let present = || moments.iter().filter(|class| class.count > 0.0);
         let all = present().copied().fold(Moments::default(), Moments::merged);
         if !all.spread.is_finite() {
@@ -134,12 +129,11 @@ impl Estimation<'_> {
         if present().any(underflows) {
             return Err(self.out_of_range("small"));
         }
-        Ok((all.spread == 0.0).then(|| constant(all.mean)))
-    }
-
-    fn gaussian(&self, moments: &[Moments]) -> Result<Fitted> {
+        if all.spread == 0.0 {
+            return Ok(constant(all.mean));
+        }
         if let Some(class) = moments.iter().position(|class| class.count == 0.0) {
-            return Err(self.absent(class).with_remedy("leave the feature out"));
+            return Err(self.absent(class));
         }
         let total = |part: fn(&Moments) -> f64| moments.iter().map(part).sum::<f64>();
         let pooled = total(|class| class.spread) / total(|class| class.count);
@@ -165,11 +159,10 @@ impl Estimation<'_> {
         }
         let (mut distributions, mut log_likelihood) = (Vec::new(), Some(0.0));
         for (class, estimator) in estimators.into_iter().enumerate() {
-            let absent = || self.absent(class).with_remedy("leave the feature out");
-            let subject = format!("`{}` in class `{}`", self.name, self.classes[class]);
-            let mut estimator = estimator.ok_or_else(absent)?;
+            let subject = format!("`{}` in class `{}`:", self.name, self.classes[class]);
+            let mut estimator = estimator.ok_or_else(|| self.absent(class))?;
             let mut own =
-                estimator.solution().map_err(|error| about(&subject, &error))?.log_likelihood;
+                estimator.solution().map_err(|error| error.preceded_by(&subject))?.log_likelihood;
             if self.options.smoothing > 0.0
                 && estimator.estimate()?.family().downcast::<Bernoulli>().is_some()
             {
@@ -210,6 +203,7 @@ impl Estimation<'_> {
             "`{}` has no value in any row of class `{}`, so every distribution fits it there",
             self.name, self.classes[class]
         ))
+        .with_remedy("leave the feature out")
     }
 
     fn out_of_range(&self, size: &str) -> Error {

@@ -25,6 +25,9 @@ pub(super) enum Column<'a> {
 }
 
 impl<'a> Features<'a> {
+    /// The most levels that a categorical feature may have in a fit.
+    pub const MAX_LEVELS: usize = 100_000;
+
     /// No columns yet.
     pub fn new() -> Self {
         Self::default()
@@ -181,12 +184,6 @@ impl<'a> SparseCounts<'a> {
         let words = self.columns[cells.clone()].iter().map(|&word| word as usize);
         words.zip(self.counts[cells].iter().copied())
     }
-}
-
-/// The same error, with the name of the feature that it is about.
-pub(super) fn about(subject: &str, error: &Error) -> Error {
-    let named = Error::new(error.kind(), format!("{subject}: {}", error.cause()));
-    error.remedy().into_iter().fold(named, Error::with_remedy)
 }
 
 pub(super) fn infinite_cell(name: &str, value: f64, row: usize) -> Error {

@@ -1,14 +1,12 @@
 //! Class probabilities for new rows, and how well they match known classes.
 
-use std::ops::Range;
-
 use mle_core::{Buffer, Error, Result, chunks, vectorize};
 
 use super::labels::{positions, union};
 use super::score::{Scorer, Scores, Term};
 use super::tally::Rows;
 use super::{Classifier, Explanation, Features, Label, Labels};
-use crate::metrics::{ClassifierMetrics, check_frequencies, first_best};
+use crate::metrics::{ClassifierMetrics, check_frequencies, first_best, judge};
 
 /// Every row's class probabilities. A row that is impossible in every class has none, and asking
 /// for them gives an error that names the features at fault.
@@ -59,13 +57,19 @@ impl<L: Label> Classifier<L> {
     ) -> Result<ClassifierMetrics> {
         let rows = features.rows(Some(actual.codes.len()))?;
         check_frequencies(frequencies, rows)?;
+        let scorer = Scorer::new(&self.model, &self.logarithms, features, rows)?;
+        let rows = Rows { classes: actual.levels.len(), codes: &actual.codes, frequencies };
+        let (predicted, loss) = scorer.judge(rows, &positions(&actual.levels, &self.classes))?;
+
         let all = union(&self.classes, &actual.levels);
-        Scorer::new(&self.model, &self.logarithms, features, rows)?.evaluate(
-            &ClassifierMetrics::new(&all)?,
-            Rows { classes: actual.levels.len(), codes: &actual.codes, frequencies },
-            &positions(&actual.levels, &all),
-            &positions(&all, &self.classes),
-        )
+        let [given, fitted] = [&actual.levels, &self.classes]
+            .map(|classes| positions(classes, &all).into_iter().flatten().collect::<Vec<_>>());
+        let outcome = |row: usize| {
+            (given[rows.codes[row] as usize], predicted[row].map(|class| fitted[class as usize]))
+        };
+        let mut metrics = ClassifierMetrics::new(&all)?;
+        metrics.add((0..predicted.len()).map(|row| rows.weight(row)), outcome, loss);
+        Ok(metrics)
     }
 }
 
@@ -178,42 +182,23 @@ impl Scorer<'_> {
         Ok(probabilities)
     }
 
-    /// `targets` has the tally's index for each code of `actual`, and `sources` the model's index
-    /// for each class of the tally.
-    fn evaluate(
-        &self,
-        empty: &ClassifierMetrics,
-        actual: Rows,
-        targets: &[Option<usize>],
-        sources: &[Option<usize>],
-    ) -> Result<ClassifierMetrics> {
-        let target =
-            |code: &u32| targets.get(*code as usize).and_then(|at| *at).unwrap_or(0) as u32;
-        let tally = |chunk: Range<usize>| {
-            let (mut metrics, mut room, mut columns) = (empty.clone(), Vec::new(), Vec::new());
-            for start in chunk.clone().step_by(self.block_rows) {
-                let block = start..chunk.end.min(start + self.block_rows);
-                let (rows, weights) = (block.len(), block.clone().map(|row| actual.weight(row)));
-                let scores =
-                    self.score(block.clone(), &|row| actual.weight(row) > 0.0, &mut room)?;
-                columns.clear();
-                for source in sources {
-                    match source {
-                        Some(class) => columns.extend(&scores.columns[class * rows..][..rows]),
-                        None => columns.resize(columns.len() + rows, f64::NEG_INFINITY),
-                    }
-                }
-                let classes: Vec<u32> = actual.codes[block].iter().map(target).collect();
-                metrics.update(&classes, &columns, Some(&weights.collect::<Vec<_>>()))?;
+    /// Each row's predicted class, and the summed loss. `fitted` has the model's index for each code
+    /// of `actual`. No thread keeps a confusion matrix, which may be far larger than its rows.
+    fn judge(&self, actual: Rows, fitted: &[Option<usize>]) -> Result<(Vec<Option<u16>>, f64)> {
+        let mut predicted = vec![None; self.rows];
+        let pieces = predicted.chunks_mut(self.chunk_rows).enumerate();
+        let losses = chunks::map(pieces, |(chunk, piece)| {
+            let (mut room, mut loss) = (Vec::new(), 0.0);
+            for (block, out) in piece.chunks_mut(self.block_rows).enumerate() {
+                let start = chunk * self.chunk_rows + block * self.block_rows;
+                let counts = |row| actual.weight(row) > 0.0;
+                let scores = self.score(start..start + out.len(), &counts, &mut room)?;
+                let class = |at: usize| fitted[actual.codes[start + at] as usize];
+                loss += judge(scores.columns, class, |at| actual.weight(start + at), out)?;
             }
-            Ok(metrics)
-        };
-        // A chunk must outweigh the confusion matrix that it copies.
-        chunks::reduce(self.rows, self.chunk_rows.max(16 * sources.len()), tally, |left, right| {
-            let mut left = left?;
-            left.merge(&right?)?;
-            Ok(left)
-        })
+            Ok(loss)
+        });
+        Ok((predicted, losses.into_iter().sum::<Result<f64>>()?))
     }
 }
 

@@ -55,14 +55,10 @@ impl Feature {
             }
             Conditional::Family { distributions } => {
                 let parameters = distributions[0].family().parameters().iter().enumerate();
-                let values =
-                    |at: usize| distributions.iter().map(|d| (d.values()[at], 0.0)).collect();
-                Box::new(
-                    parameters
-                        .map(|(at, p)| line(&p.name, values(at)))
-                        .collect::<Vec<_>>()
-                        .into_iter(),
-                )
+                Box::new(parameters.map(move |(at, parameter)| {
+                    let values = distributions.iter().map(|own| (own.values()[at], 0.0));
+                    line(&parameter.name, values.collect())
+                }))
             }
             Conditional::Constant { .. } | Conditional::Empty => Box::new(std::iter::empty()),
         }
@@ -101,36 +97,39 @@ impl<L: Label> Classifier<L> {
     /// `p[COL=LEVEL|CLASS]`. There is no covariance matrix, and no standard error for an estimate
     /// that was smoothed or shrunk, that is 0 or 1, or that belongs to another family.
     pub fn summary(&self) -> Summary {
+        Summary { parameters: self.estimates().collect(), ..self.outline() }
+    }
+
+    /// The parameters of the summary, one at a time: there may be millions.
+    pub fn estimates(&self) -> impl Iterator<Item = Estimate> {
         let estimate = |name: String, value: f64, variance: f64| Estimate {
             std_error: (variance > 0.0).then(|| variance.sqrt()),
             ..Estimate::new(name, value)
         };
         let (n, options, fixed) = (self.model.n(), self.options(), self.model.priors.is_some());
-        let prior = |(class, p): (&L, f64)| {
+        let prior = move |(class, p): (&L, f64)| {
             let variance = if fixed { 0.0 } else { p * (1.0 - p) / n };
             Estimate { fixed, ..estimate(format!("prior[{class}]"), p, variance) }
         };
-        let mut parameters: Vec<_> = self.classes.iter().zip(self.priors()).map(prior).collect();
-        for feature in self.features() {
+        let of_feature = move |(feature, line): (&Feature, Line)| -> Vec<Estimate> {
             let exact = match feature.conditional {
                 Conditional::Gaussian { .. } => options.shrinkage == 0.0,
                 _ => options.smoothing == 0.0,
             };
-            for Line { parameter, subject, values } in feature.lines() {
-                let classes = self.classes.iter().zip(&feature.counts);
-                parameters.extend(classes.zip(values).map(
-                    |((class, count), (value, variance))| {
-                        let variance = if exact { variance / count } else { 0.0 };
-                        estimate(format!("{parameter}[{subject}|{class}]"), value, variance)
-                    },
-                ));
-            }
-        }
-        Summary { parameters, ..self.outline() }
+            let Line { parameter, subject, values } = line;
+            let cells = self.classes.iter().zip(&feature.counts).zip(values);
+            let named = cells.map(|((class, count), (value, variance))| {
+                let variance = if exact { variance / count } else { 0.0 };
+                estimate(format!("{parameter}[{subject}|{class}]"), value, variance)
+            });
+            named.collect()
+        };
+        let lines = self.features().iter().flat_map(|f| f.lines().map(move |line| (f, line)));
+        self.classes.iter().zip(self.priors()).map(prior).chain(lines.flat_map(of_feature))
     }
 
-    /// The summary without its parameters, of which there may be millions.
-    fn outline(&self) -> Summary {
+    /// The summary without its parameters.
+    pub fn outline(&self) -> Summary {
         let (classes, options) = (self.classes.len(), self.options());
         let free = classes * self.features().iter().map(Feature::free_parameters).sum::<usize>()
             + if self.model.priors.is_some() { 0 } else { classes - 1 };
@@ -152,49 +151,51 @@ impl<L: Label> Classifier<L> {
         }
     }
 
-    /// What a reader should know of the fit, a sentence each: features that are ignored, missing cells, and counts
-    /// of 0, which rule a class out.
+    /// What a reader should know of the fit, a sentence each: features that are ignored, missing
+    /// cells, and counts of 0, which rule a class out.
     pub fn notes(&self) -> Vec<String> {
-        let mut notes = Vec::new();
-        let mut note = |opening: &str, mut names: Vec<String>, count: usize| {
-            names.truncate(MOST_NAMED);
-            names.extend((count > MOST_NAMED).then(|| format!("{} more", count - MOST_NAMED)));
-            notes.extend((count > 0).then(|| format!("{opening}: {}.", sentence(names))));
-        };
-        let mut ignored = |opening, test: fn(&Conditional) -> bool| {
-            let features = self.features().iter().filter(|feature| test(&feature.conditional));
-            let names: Vec<String> = features.map(|feature| list([&feature.name])).collect();
-            note(opening, names.clone(), names.len());
-        };
-        ignored("Ignored, being the same in every row", |c| {
-            matches!(c, Conditional::Constant { .. })
-        });
-        ignored("Ignored, being missing in every row", |c| matches!(c, Conditional::Empty));
+        let (features, n) = (self.features().iter(), self.model.n());
+        let name = |feature: &Feature| list([&feature.name]);
+        let constant =
+            features.clone().filter(|f| matches!(f.conditional, Conditional::Constant { .. }));
+        let empty = features.clone().filter(|feature| feature.conditional == Conditional::Empty);
 
-        let n = self.model.n();
-        let gaps = |feature: &Feature| {
-            let missing = n - feature.counts.iter().sum::<f64>();
+        let missing = |feature: &Feature| n - feature.counts.iter().sum::<f64>();
+        let with_gaps = features.clone().filter(|feature| {
             let has_cells = !matches!(feature.conditional, Conditional::Multinomial { .. });
-            (has_cells && !feature.is_ignored() && missing > 1e-12 * n)
-                .then(|| format!("{} in `{}`", shown_count(missing), feature.name))
-        };
-        let gaps: Vec<String> = self.features().iter().filter_map(gaps).collect();
-        note("Missing cells, left out of their own feature alone", gaps.clone(), gaps.len());
+            has_cells && !feature.is_ignored() && missing(feature) > 1e-12 * n
+        });
+        let gap = |f: &Feature| format!("{} in `{}`", shown_count(missing(f)), f.name);
 
-        let (mut zeros, mut count) = (Vec::new(), 0);
-        let has_zeros = |feature: &&Feature| feature.table().is_some_and(|p| p.contains(&0.0));
-        let lines = self.features().iter().filter(has_zeros).flat_map(Feature::lines);
-        for line in lines.filter(|line| line.values.iter().any(|value| value.0 > 0.0)) {
-            for (class, _) in self.classes.iter().zip(&line.values).filter(|(_, p)| p.0 == 0.0) {
-                count += 1;
-                zeros.extend(
-                    (count <= MOST_NAMED).then(|| format!("`{}` in `{class}`", line.subject)),
-                );
-            }
-        }
-        note("Without smoothing, a zero count rules its class out", zeros, count);
-        notes
+        let with_zeros = features.filter(|f| f.table().is_some_and(|table| table.contains(&0.0)));
+        let is_seen = |line: &Line| line.values.iter().any(|value| value.0 > 0.0);
+        let zeros = with_zeros.flat_map(Feature::lines).filter(is_seen).flat_map(|line| {
+            let ruled_out = self.classes.iter().zip(line.values).filter(|(_, p)| p.0 == 0.0);
+            ruled_out.map(move |(class, _)| (line.subject.clone(), class))
+        });
+        let zero = |(level, class): (String, &L)| format!("`{level}` in `{class}`");
+
+        let notes = [
+            note("Ignored, being the same in every row", constant, name),
+            note("Ignored, being missing in every row", empty, name),
+            note("Missing cells, left out of their own feature alone", with_gaps, gap),
+            note("Without smoothing, a zero count rules its class out", zeros, zero),
+        ];
+        notes.into_iter().flatten().collect()
     }
+}
+
+/// A sentence that names the first few items and counts the rest, if there are any.
+fn note<T>(
+    opening: &str,
+    mut items: impl Iterator<Item = T>,
+    name: impl Fn(T) -> String,
+) -> Option<String> {
+    let mut names: Vec<String> = items.by_ref().take(MOST_NAMED).map(name).collect();
+    if let more @ 1.. = items.count() {
+        names.push(format!("{more} more"));
+    }
+    (!names.is_empty()).then(|| format!("{opening}: {}.", sentence(names)))
 }
 
 /// The estimates with a column for each class, then the likelihood and the notes.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use mle_core::vector::prefetch;
 use mle_core::{Distribution, Error, Estimator, Moments, Result, Sample, chunks};
 
-use super::features::{Column, Features, about, infinite_cell};
+use super::features::{Column, Features, infinite_cell};
 
 /// Rows whose cells stay in the cache while they are sorted by class.
 const BLOCK_ROWS: usize = 2048;
@@ -13,8 +13,6 @@ const BLOCK_ROWS: usize = 2048;
 const CHUNK_CELLS: usize = 1 << 17;
 /// The most parameters that a classifier may have.
 const MAX_PARAMETERS: usize = 1 << 27;
-/// The most levels that a categorical feature may have.
-const MAX_LEVELS: usize = 100_000;
 
 /// The sufficient statistics of some rows.
 #[derive(Clone, Debug)]
@@ -157,8 +155,8 @@ fn parameter_count(features: &Features, classes: usize) -> Result<usize> {
     for (name, column) in features.names.iter().zip(&features.columns) {
         let width = column.width();
         parameters = parameters.saturating_add(width.saturating_mul(classes));
-        let cause = if matches!(column, Column::Categorical(_)) && width > MAX_LEVELS {
-            format!("`{name}` has {width} levels, and the limit is {MAX_LEVELS}")
+        let cause = if matches!(column, Column::Categorical(_)) && width > Features::MAX_LEVELS {
+            format!("`{name}` has {width} levels, and the limit is {}", Features::MAX_LEVELS)
         } else if parameters > MAX_PARAMETERS {
             format!(
                 "`{name}`, with {width} values in each of {classes} classes, takes the model past \
@@ -252,13 +250,12 @@ impl Block {
                 let empty = Estimator::knowing(family, known)?;
                 for (class, estimator) in estimators.iter_mut().enumerate() {
                     let Some(cells) = self.present(class) else { continue };
-                    estimator.get_or_insert_with(|| empty.clone()).update(cells).map_err(
-                        |error| {
-                            let row =
-                                error.row().map(|at| self.row_at(self.span(class).start + at));
-                            row.into_iter().fold(about(&format!("`{name}`"), &error), Error::at_row)
-                        },
-                    )?;
+                    let estimator = estimator.get_or_insert_with(|| empty.clone());
+                    estimator.update(cells).map_err(|error| {
+                        let row = error.row().map(|at| self.row_at(self.span(class).start + at));
+                        row.into_iter()
+                            .fold(error.preceded_by(&format!("`{name}`:")), Error::at_row)
+                    })?;
                 }
             }
             _ => return Err(different_features()),

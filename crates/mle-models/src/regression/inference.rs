@@ -166,10 +166,9 @@ impl Fitted for RegressionFit<'_> {
             Route::Squares { residual, .. } => {
                 let mut surface =
                     self.squares_surface(&centred.values, &centred.root, *residual)?;
-                surface
-                    .reported
-                    .iter_mut()
-                    .for_each(|map| self.model.frame().uncentre(map.as_mut_slice()));
+                if let Some(map) = &mut surface.reported {
+                    self.model.frame().uncentre(map.as_mut_slice());
+                }
                 Ok(surface)
             }
             Route::Climb(frame, top) => {
@@ -185,16 +184,9 @@ impl Fitted for RegressionFit<'_> {
 
     fn marginal(&self, parameter: usize) -> Option<(Surface<'_>, usize)> {
         let Route::Squares { residual, .. } = self.maximum.found_by else { return None };
-        let root = DMatrix::from_element(
-            1,
-            1,
-            row_norms(&self.maximum.raw.root.rows(parameter, 1).into_owned())[0],
-        );
-        Some((
-            self.squares_surface(&self.coefficients()[parameter..=parameter], &root, residual)
-                .ok()?,
-            0,
-        ))
+        let spread = row_norms(&self.maximum.raw.root.rows(parameter, 1).into_owned());
+        let (value, root) = (self.coefficients()[parameter], DMatrix::from_vec(1, 1, spread));
+        Some((self.squares_surface(&[value], &root, residual).ok()?, 0))
     }
 
     fn wald_quantile(&self, level: f64) -> f64 {

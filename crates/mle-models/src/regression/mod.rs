@@ -26,6 +26,7 @@ mod elimination;
 mod family;
 mod firth;
 mod fit;
+mod fitting;
 mod frame;
 mod inference;
 mod influence;

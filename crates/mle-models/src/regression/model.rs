@@ -11,6 +11,7 @@ use super::input::Predictors;
 use super::rows::{Batch, Rows};
 use super::specification::Regression;
 use crate::ClassifierMetrics;
+use crate::block::Block;
 
 /// Predicts from new rows, whose columns are those of the fit.
 ///
@@ -18,7 +19,7 @@ use crate::ClassifierMetrics;
 /// not match the fit's, and a model that was damaged in storage fails to load.
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[cfg_attr(feature = "serde", serde(try_from = "Parts", into = "Parts"))]
+#[cfg_attr(feature = "serde", serde(try_from = "Parts"))]
 pub struct RegressionModel(pub(super) Parts);
 
 #[derive(Clone, Debug, PartialEq)]
@@ -65,12 +66,6 @@ impl TryFrom<Parts> for RegressionModel {
     }
 }
 
-impl From<RegressionModel> for Parts {
-    fn from(model: RegressionModel) -> Self {
-        model.0
-    }
-}
-
 /// The ends of intervals, each a column of a value for every row.
 #[derive(Clone, Debug, PartialEq)]
 pub struct PredictionIntervals {
@@ -97,11 +92,6 @@ impl RegressionModel {
         self.0.centre.len()
     }
 
-    /// Whether predictions need an offset.
-    pub fn has_offset(&self) -> bool {
-        self.0.offset
-    }
-
     /// For least squares, the maximum-likelihood σ: √(RSS / n).
     pub fn std_dev(&self) -> Option<f64> {
         self.0.std_dev
@@ -114,9 +104,7 @@ impl RegressionModel {
         x: impl Into<Predictors<'a>>,
         offset: Option<&[f64]>,
     ) -> Result<Vec<f64>> {
-        self.tabulate(&x.into(), offset, 1, |terms, out| {
-            self.0.family.response().means(terms);
-            let means = &terms.means;
+        self.tabulate(&x.into(), offset, 1, |means, out| {
             if self.0.family != Family::Multinomial {
                 return out[0].copy_from_slice(means.column(1));
             }
@@ -139,28 +127,10 @@ impl RegressionModel {
         offset: Option<&[f64]>,
     ) -> Result<DMatrix<f64>> {
         let (x, classes) = (x.into(), self.class_count()?);
-        let table = self.tabulate(&x, offset, classes, |terms, out| {
-            self.0.family.response().means(terms);
-            out.iter_mut()
-                .enumerate()
-                .for_each(|(class, out)| out.copy_from_slice(terms.means.column(class)));
+        let table = self.tabulate(&x, offset, classes, |means, out| {
+            (0..classes).for_each(|class| out[class].copy_from_slice(means.column(class)));
         })?;
         Ok(DMatrix::from_vec(x.rows(), classes, table))
-    }
-
-    /// η, with its offset. A multinomial model has a column for each class after the first.
-    pub fn linear_predictors<'a>(
-        &self,
-        x: impl Into<Predictors<'a>>,
-        offset: Option<&[f64]>,
-    ) -> Result<DMatrix<f64>> {
-        let x = x.into();
-        let table = self.tabulate(&x, offset, self.predictors(), |terms, out| {
-            out.iter_mut()
-                .enumerate()
-                .for_each(|(k, out)| out.copy_from_slice(terms.eta.column(k)));
-        })?;
-        Ok(DMatrix::from_vec(x.rows(), self.predictors(), table))
     }
 
     /// Confidence and prediction intervals.
@@ -290,19 +260,20 @@ impl RegressionModel {
         Err(Error::invalid_data(cause))
     }
 
-    /// `width` numbers for each row, which `fill` makes from η.
+    /// `width` numbers for each row, which `fill` makes from the means.
     fn tabulate(
         &self,
         x: &Predictors<'_>,
         offset: Option<&[f64]>,
         width: usize,
-        fill: impl Fn(&mut Terms, &mut [&mut [f64]]) + Sync,
+        fill: impl Fn(&Block, &mut [&mut [f64]]) + Sync,
     ) -> Result<Vec<f64>> {
         let rows = self.rows(x, offset)?;
         let start = || Terms::new(rows.batch_rows(), self.predictors());
         Ok(rows.tabulate(&self.frame(), width, start, |terms, batch, out| {
             terms.predict(batch, &self.0.centred_coefficients);
-            fill(terms, out);
+            self.0.family.response().means(terms);
+            fill(&terms.means, out);
         }))
     }
 }

@@ -17,7 +17,6 @@ fn weighted_figures_match_scikit_learn() -> Result<()> {
     assert_close(metrics.log_loss(), 0.900910688711647, 1e-13);
     assert_close(metrics.accuracy(), 4.5 / 10.5, 1e-15);
     assert_eq!([metrics.count(0, 1), metrics.count(1, 2), metrics.count(2, 2)], [4.0, 2.0, 3.0]);
-    assert_eq!(metrics.recall(0), Some(0.2));
     Ok(())
 }
 

@@ -79,12 +79,9 @@ impl<'a> Gaussian<'a> {
         let gaussian = Self::unchecked(layout.clone(), sample);
         if let Some(normal) = inner.downcast::<MultivariateNormal>() {
             let (mean, spread) = scatter.moments();
-            let is_free = gaussian
-                .layout
-                .fixed
-                .iter()
-                .zip(&layout.places)
-                .all(|(f, at)| f.is_none() || at.is_none());
+            let mut distinct =
+                layout.fixed.iter().zip(&layout.places).filter(|(_, at)| at.is_some());
+            let is_free = distinct.all(|(fixed, _)| fixed.is_none());
             if is_free && Ellipsoid::of_data(mean.as_slice(), &gaussian.restricted(spread)).is_err()
             {
                 normal.solution(&scatter)?;
@@ -216,10 +213,5 @@ impl Em for Gaussian<'_> {
 
     fn objective(&self) -> &dyn Objective {
         self
-    }
-
-    fn height(&self, values: &[f64]) -> f64 {
-        self.components(values)
-            .map_or(f64::NAN, |components| self.pass(&components, Wanted::Value).value)
     }
 }

@@ -8,7 +8,7 @@ mod normal;
 mod poisson;
 
 use mle_core::vector::sums;
-use mle_core::{Error, Moments, Result, vectorize};
+use mle_core::{Error, Moments, Result, chunks, vectorize};
 
 use super::frame::Frame;
 use super::rows::{Batch, Rows};
@@ -191,16 +191,11 @@ impl Census {
         };
         let merge = |a: Result<Self>, b: Result<Self>| {
             let (a, b) = (a?, b?);
-            let pulls = a.pulls.iter().zip(&b.pulls).map(|(a, b)| a + b).collect();
+            let pulls = chunks::add_up(a.pulls, b.pulls);
             Ok(Self { n: a.n + b.n, saturated: a.saturated + b.saturated, pulls })
         };
-        rows.without_x().fold(
-            &Frame::centred(false, Vec::new()),
-            start,
-            add,
-            |census| census,
-            merge,
-        )
+        let frame = Frame::centred(false, Vec::new());
+        rows.without_x().fold(&frame, start, add, |census| census, merge)
     }
 }
 

@@ -4,7 +4,7 @@
 //! a model predicts the same bits after loading as before saving.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read, Write};
 use std::path::Path;
 
 use mle_core::{Error, Result};
@@ -62,19 +62,13 @@ impl SavedModel {
     /// # Errors
     /// `InvalidData` if it cannot be written, or would be larger than [`MAX_BYTES`].
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        crate::output::write_file(path, self.to_json()?.as_bytes())
-    }
-
-    /// The text that [`Self::save`] writes.
-    ///
-    /// # Errors
-    /// `InvalidData` past [`MAX_BYTES`].
-    pub fn to_json(&self) -> Result<String> {
         let envelope = Envelope { format: FORMAT.to_owned(), version: VERSION, model: self };
-        let json = serde_json::to_string_pretty(&envelope)
-            .map_err(|error| Error::invalid_data(format!("the model cannot be saved: {error}")))?;
-        check_size(json.len() as u64 + 1)?;
-        Ok(json + "\n")
+        crate::output::write_with(path.as_ref(), |out| {
+            serde_json::to_writer_pretty(&mut *out, &envelope)?;
+            out.write_all(b"\n")?;
+            out.flush()?;
+            check_size(out.get_ref().metadata()?.len()).map_err(io::Error::other)
+        })
     }
 
     /// Reads a file that [`Self::save`] wrote.
