@@ -46,6 +46,7 @@ struct Details {
     row: Option<usize>,
     cause: String,
     remedy: Option<String>,
+    is_level: bool,
 }
 
 impl Error {
@@ -53,7 +54,14 @@ impl Error {
     #[cold]
     pub fn new(kind: ErrorKind, cause: impl Into<String>) -> Self {
         let cause = cause.into();
-        Self(Box::new(Details { kind, place: None, row: None, cause, remedy: None }))
+        Self(Box::new(Details {
+            kind,
+            place: None,
+            row: None,
+            cause,
+            remedy: None,
+            is_level: false,
+        }))
     }
 
     /// An [`ErrorKind::InvalidArgument`].
@@ -109,6 +117,18 @@ impl Error {
     pub fn at(mut self, place: impl Into<String>) -> Self {
         self.0.place = Some(place.into());
         self
+    }
+
+    /// Records whether a climb ended on level ground, as high as the likelihood gets that way.
+    #[doc(hidden)]
+    pub fn on_level_ground(mut self, is_level: bool) -> Self {
+        self.0.is_level = is_level;
+        self
+    }
+
+    #[doc(hidden)]
+    pub fn is_on_level_ground(&self) -> bool {
+        self.0.is_level
     }
 
     /// Which kind of failure this is.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use mle_core::{Error, Result, text};
 use mle_io::classifier::NewRows;
-use mle_io::table::{Column, Factor, Rows, TableFile};
+use mle_io::table::{Column, Factor, TableFile};
 use mle_models::naive_bayes::{Classifier, Predictions, UnseenLevel};
 
 use super::{Priors, REMEDIES};
@@ -38,15 +38,16 @@ impl PredictFlags {
         let classifier = self.priors.apply(classifier)?;
         let new = NewRows::read(file, &classifier)?;
         let (features, rows) = (new.features()?, new.rows());
-        let predictions =
-            classifier.predict(&features).map_err(|error| rows.locate(error, None))?;
+        let predict = |batch| {
+            classifier.predict_rows(&features, batch).map_err(|error| rows.locate(error, None))
+        };
+        let unseen = predict(0..0)?.unseen_levels();
         shell::notes(rows);
         let empty: Vec<&str> = new.empty_columns().take(MOST_NOTES).collect();
         if !empty.is_empty() {
             shell::note(&format!("no row has a value for {}", text::list(empty)));
         }
-        note_unseen(&predictions.unseen_levels());
-        note_impossible(&predictions, rows);
+        note_unseen(&unseen);
 
         let classes = classifier.classes();
         let mut header = vec!["prediction".to_owned()];
@@ -57,9 +58,23 @@ impl PredictFlags {
             header.extend(used.map(|feature| format!("log_odds[{}]", feature.name)));
         }
         let (mut csv, batch) = (Csv::new(&header)?, BATCH_CELLS.div_ceil(header.len()));
-        for start in (0..predictions.len()).step_by(batch) {
-            let rows = start..predictions.len().min(start + batch);
-            self.write(&mut csv, &predictions, classes, rows, header.len())?;
+        let mut impossible = 0;
+        for start in (0..rows.count()).step_by(batch) {
+            let batch = start..rows.count().min(start + batch);
+            let predictions = predict(batch.clone())?;
+            for row in batch.clone().filter(|&row| !predictions.is_possible(row)) {
+                impossible += 1;
+                if impossible <= MOST_NOTES
+                    && let Err(error) = predictions.index(row)
+                {
+                    let error = shell::with_flags(rows.locate(error, None), &REMEDIES);
+                    shell::note(&format!("no prediction for {error}"));
+                }
+            }
+            self.write(&mut csv, &predictions, classes, batch, header.len())?;
+        }
+        if impossible > MOST_NOTES {
+            shell::note(&format!("and no prediction for {} more rows", impossible - MOST_NOTES));
         }
         Ok(())
     }
@@ -107,17 +122,5 @@ fn note_unseen(unseen: &[UnseenLevel]) {
     }
     if unseen.len() > MOST_NOTES {
         shell::note(&format!("and {} more levels that it never saw", unseen.len() - MOST_NOTES));
-    }
-}
-
-fn note_impossible(predictions: &Predictions, rows: &Rows) {
-    let mut impossible = (0..predictions.len()).filter(|&row| !predictions.is_possible(row));
-    for error in impossible.by_ref().take(MOST_NOTES).filter_map(|row| predictions.index(row).err())
-    {
-        let error = shell::with_flags(rows.locate(error, None), &REMEDIES);
-        shell::note(&format!("no prediction for {error}"));
-    }
-    if let more @ 1.. = impossible.count() {
-        shell::note(&format!("and no prediction for {more} more rows"));
     }
 }

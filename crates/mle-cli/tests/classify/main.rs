@@ -92,3 +92,12 @@ fn labels_stay_text() {
     let svg = std::fs::read_to_string(plot).unwrap();
     assert!(svg.contains("&lt;b&gt;") && svg.contains("training rows"));
 }
+
+#[test]
+fn rows_past_the_first_batch_keep_their_place() {
+    let input = format!("seeds,skin,grams\n{}1,rough,\n2,furry,\n", "5,smooth,\n".repeat(100_000));
+    let run = mle(&["predict", MODEL, "-"], &input);
+    run.assert_says(0, &["line 100002", "`skin` rules out `plum`"]);
+    assert_close(run.cells(100_000)[1], 0.25);
+    assert_eq!((run.cells(100_001), run.cells(100_002)), (vec![""; 3], vec!["lime", "1", "0"]));
+}

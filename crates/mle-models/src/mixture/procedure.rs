@@ -226,7 +226,10 @@ impl Task<'_> {
                     top.convergence.starts = search.tried;
                     return Ok(top);
                 }
-                Err(error) if is_final(&error) || self.options.is_cancelled() => return Err(error),
+                // Any maximum of a lower run would then not be the highest.
+                Err(error) if error.is_on_level_ground() || self.options.is_cancelled() => {
+                    return Err(error);
+                }
                 Err(error) => _ = first_failure.get_or_insert(error),
             }
         }
@@ -268,7 +271,11 @@ impl Task<'_> {
         });
         let first = outcomes.next().unwrap_or_else(|| Err(super::em::impossible()));
         first.or_else(|error| {
-            if is_final(&error) { Err(error) } else { outcomes.flatten().next().ok_or(error) }
+            if error.is_on_level_ground() {
+                Err(error)
+            } else {
+                outcomes.flatten().next().ok_or(error)
+            }
         })
     }
 }
@@ -284,12 +291,6 @@ impl Objective for AllRows<'_> {
     fn corners(&self, parameter: usize) -> &[f64] {
         self.0.corners(parameter)
     }
-}
-
-/// Whether a climb ended on level ground, so that any maximum of a lower run would not be the highest.
-/// Only its words tell the climb's asymptote from a collapse: both are `NoMaximum`.
-fn is_final(error: &Error) -> bool {
-    error.kind() == ErrorKind::NotIdentified || error.cause().contains("keeps rising")
 }
 
 /// The outcomes that are not errors, or the first error if all are.

@@ -1,5 +1,7 @@
 //! Class probabilities for new rows, and how well they match known classes.
 
+use std::ops::Range;
+
 use mle_core::{Buffer, Error, Result, chunks, vectorize};
 
 use super::labels::{positions, union};
@@ -14,6 +16,7 @@ use crate::metrics::{ClassifierMetrics, check_frequencies, first_best, judge};
 pub struct Predictions<'a, L = String> {
     classes: &'a [L],
     scorer: Scorer<'a>,
+    rows: Range<usize>,
     /// Row by row. An impossible row holds zeros.
     probabilities: Buffer,
 }
@@ -37,8 +40,20 @@ impl<L: Label> Classifier<L> {
     /// `InvalidData` if a feature is absent or of another kind, the columns differ in length, or a
     /// cell is infinite or outside its family's support.
     pub fn predict<'a>(&'a self, features: &'a Features<'a>) -> Result<Predictions<'a, L>> {
+        self.predict_rows(features, 0..usize::MAX)
+    }
+
+    /// The same for those of `rows` that there are, so that many need not be held at once. They keep
+    /// their numbers.
+    pub fn predict_rows<'a>(
+        &'a self,
+        features: &'a Features<'a>,
+        rows: Range<usize>,
+    ) -> Result<Predictions<'a, L>> {
         let scorer = Scorer::new(&self.model, &self.logarithms, features, features.rows(None)?)?;
-        Ok(Predictions { classes: &self.classes, probabilities: scorer.probabilities()?, scorer })
+        let rows = rows.start..rows.end.min(scorer.rows);
+        let probabilities = scorer.probabilities(rows.clone())?;
+        Ok(Predictions { classes: &self.classes, scorer, rows, probabilities })
     }
 
     /// Judges the predictions for rows whose classes are known. Rows of frequency 0, and rows whose
@@ -76,7 +91,7 @@ impl<L: Label> Classifier<L> {
 impl<'a, L: Label> Predictions<'a, L> {
     /// The number of rows.
     pub fn len(&self) -> usize {
-        self.scorer.rows
+        self.rows.len()
     }
 
     /// Whether there are no rows.
@@ -87,15 +102,13 @@ impl<'a, L: Label> Predictions<'a, L> {
     /// A row's probabilities, in the order of [`Classifier::classes`].
     ///
     /// # Errors
-    /// `InvalidData` if the row is impossible in every class, and `InvalidArgument` past the last.
+    /// `InvalidData` if the row is impossible in every class, and `InvalidArgument` if it was
+    /// not predicted.
     pub fn probabilities(&self, row: usize) -> Result<&[f64]> {
         match self.stored(row) {
             Some(probabilities) if self.is_possible(row) => Ok(probabilities),
             Some(_) => Err(self.scorer.row(row)?.impossible(self.classes)),
-            None => {
-                Err(Error::invalid_argument(format!("there are only {} rows", self.len()))
-                    .at_row(row))
-            }
+            None => Err(Error::invalid_argument("this row was not predicted").at_row(row)),
         }
     }
 
@@ -105,7 +118,7 @@ impl<'a, L: Label> Predictions<'a, L> {
     }
 
     fn stored(&self, row: usize) -> Option<&[f64]> {
-        self.probabilities.get(row.checked_mul(self.classes.len())?..)?.get(..self.classes.len())
+        self.probabilities.chunks(self.classes.len()).nth(row.checked_sub(self.rows.start)?)
     }
 
     /// The index of a row's likeliest class. Of classes that tie, it is the first.
@@ -140,7 +153,7 @@ impl<'a, L: Label> Predictions<'a, L> {
         Ok(row.explain(self.classes, class, rival))
     }
 
-    /// The levels in these rows that the fit never saw.
+    /// The levels in any row of the features that the fit never saw.
     pub fn unseen_levels(&self) -> Vec<UnseenLevel<'a>> {
         let mut unseen = Vec::new();
         for (feature, term) in &self.scorer.terms {
@@ -163,14 +176,14 @@ impl<'a, L: Label> Predictions<'a, L> {
 }
 
 impl Scorer<'_> {
-    fn probabilities(&self) -> Result<Buffer> {
+    fn probabilities(&self, rows: Range<usize>) -> Result<Buffer> {
         let classes = self.ln_priors.len();
-        let mut probabilities = Buffer::zeros(self.rows * classes);
+        let mut probabilities = Buffer::zeros(rows.len() * classes);
         let pieces = probabilities.chunks_mut(self.chunk_rows * classes).enumerate();
         let filled = chunks::map(pieces, |(chunk, piece)| {
             let mut room = Vec::new();
             for (block, out) in piece.chunks_mut(self.block_rows * classes).enumerate() {
-                let start = chunk * self.chunk_rows + block * self.block_rows;
+                let start = rows.start + chunk * self.chunk_rows + block * self.block_rows;
                 normalise(
                     self.score(start..start + out.len() / classes, &|_| true, &mut room)?,
                     out,

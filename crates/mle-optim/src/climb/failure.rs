@@ -76,7 +76,7 @@ impl Failure {
                 .collect::<Vec<_>>()
                 .join(", ")
         };
-        match self {
+        let error = match self {
             Self::ImpossibleStart => Error::invalid_data(format!(
                 "the log-likelihood or its slope is not finite at the start ({})",
                 place()
@@ -131,6 +131,7 @@ impl Failure {
             ))
             .with_remedy("use Newton's method, or allow more iterations"),
             Self::Cancelled => Error::not_converged("the climb was cancelled"),
-        }
+        };
+        error.on_level_ground(self.is_level())
     }
 }
