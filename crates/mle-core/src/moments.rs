@@ -29,17 +29,25 @@ impl Moments {
     /// `weights` do not count, and a row of weight 0 may hold anything.
     pub fn of(values: &[f64], weights: Option<&[f64]>) -> Self {
         let rows = weights.map_or(values.len(), |weights| weights.len().min(values.len()));
-        let chunk = |chunk: std::ops::Range<usize>| {
-            let blocks =
-                chunk.clone().step_by(BLOCK_ROWS).map(|at| at..chunk.end.min(at + BLOCK_ROWS));
-            blocks
-                .map(|block| Self::of_block(&values[block.clone()], weights.map(|w| &w[block])))
-                .fold(Self::default(), Self::merged)
+        let block = |start: usize, base: f64| {
+            let block = start..rows.min(start + BLOCK_ROWS);
+            Self::of_block(&values[block.clone()], weights.map(|w| &w[block]), base)
         };
-        chunks::reduce(rows, CHUNK_ROWS, chunk, Self::merged)
+        let first = block(0, 0.0);
+        if rows <= BLOCK_ROWS {
+            return first;
+        }
+        // Means are merged as distances from the first, since far from 0 their differences have few digits.
+        let chunk = |chunk: std::ops::Range<usize>| {
+            let blocks = chunk.step_by(BLOCK_ROWS).map(|start| block(start, first.mean));
+            blocks.fold(Self::default(), Self::merged)
+        };
+        let all = chunks::reduce(rows, CHUNK_ROWS, chunk, Self::merged);
+        Self { mean: first.mean + all.mean, ..all }
     }
 
-    fn of_block(values: &[f64], weights: Option<&[f64]>) -> Self {
+    /// With the mean measured from `base`.
+    fn of_block(values: &[f64], weights: Option<&[f64]>, base: f64) -> Self {
         let first = weights.map_or(Some(0), |weights| weights.iter().position(|&w| w != 0.0));
         let Some(&origin) = first.and_then(|first| values.get(first)) else {
             return Self::default();
@@ -58,7 +66,7 @@ impl Moments {
                 #[inline(always)]
                 |x| [x - mean, (x - mean) * (x - mean)],
             );
-            Self { count, mean: mean + sum / count, spread: squares - sum * (sum / count) }
+            Self { count, mean: (mean - base) + sum / count, spread: squares - sum * (sum / count) }
         })
     }
 
@@ -190,4 +198,19 @@ pub(crate) fn logarithms(values: &[f64]) -> Vec<f64> {
         });
     });
     logs
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Moments;
+
+    #[test]
+    fn sorted_values_far_from_0_keep_their_spread() {
+        // Whole numbers, so the sums of i128 are exact.
+        let steps: Vec<i128> = (0..50_000).map(|row| row * row / 1_000_003).collect();
+        let (sum, squares) = steps.iter().fold((0, 0), |(a, b), step| (a + step, b + step * step));
+        let exact = (50_000 * squares - sum * sum) as f64 / 50_000.0;
+        let values: Vec<f64> = steps.iter().map(|&step| 1e15 + step as f64).collect();
+        assert!((Moments::of(&values, None).spread / exact - 1.0).abs() < 1e-14);
+    }
 }
