@@ -262,13 +262,11 @@ mod tests {
             let weights = DMatrix::from_diagonal(&r.column(0).add_scalar(1.0));
             assert_eq!(gram.matrix(), z.transpose() * weights * &z);
 
-            if shifted.is_whole() {
-                let mut dots = DVector::zeros(size);
-                shifted.add_dots(&block(&r), dots.as_mut_slice());
-                shifted.multiply(m.as_slice(), &mut out);
-                assert_eq!(dots, z.transpose() * r.column(0));
-                assert_eq!(out.column(0), (z * m).as_slice());
-            }
+            let mut dots = DVector::zeros(size);
+            shifted.add_dots(&block(&r), dots.as_mut_slice());
+            shifted.multiply(m.as_slice(), &mut out);
+            assert_eq!(dots, z.transpose() * r.column(0));
+            assert_eq!(out.column(0), (z * m).as_slice());
         }
     }
 }

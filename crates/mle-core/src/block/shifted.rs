@@ -24,7 +24,7 @@ pub struct Shifted<'a> {
     pub scale: Option<&'a [f64]>,
 }
 
-/// One column of Z, whose rows make whole lines.
+/// The whole lines of one column of Z.
 #[derive(Clone, Copy)]
 struct Column<'a> {
     lines: &'a [Line],
@@ -43,17 +43,19 @@ impl Shifted<'_> {
     /// The most rows that it may have with an intercept.
     pub const MOST_ROWS: usize = 256;
 
-    /// Whether the rows make whole lines, as the two products need.
-    pub fn is_whole(&self) -> bool {
-        self.rows.len().is_multiple_of(WIDTH)
-    }
-
     /// Sets the one column of `out` to Z m, with the bits of [`Block::set_product`].
     pub fn multiply(&self, m: &[f64], out: &mut Block) {
         out.set_rows(self.rows.len());
-        let out = out.lines_mut(0, self.rows.len() / WIDTH);
+        let (out, rest) = out.column_mut(0).as_chunks_mut();
         dispatch!(level(), simd => {
             out.fill([0.0; WIDTH]);
+            if !rest.is_empty() {
+                let mut sum = f64x8::splat(simd, 0.0);
+                for (j, &m) in m.iter().enumerate() {
+                    sum = self.rest(simd, j, out.len()).mul_add(m, sum);
+                }
+                rest.copy_from_slice(&sum.to_array()[..rest.len()]);
+            }
             for (group, m) in m.chunks(WIDTH).enumerate() {
                 let (columns, mut factors) = (self.group::<WIDTH>(group, out.len()), [0.0; WIDTH]);
                 factors.iter_mut().zip(m).for_each(|(factor, m)| *factor = *m);
@@ -70,7 +72,7 @@ impl Shifted<'_> {
 
     /// Adds Zᵀr to `sums`, where r is the one column of `other`.
     pub fn add_dots(&self, other: &Block, sums: &mut [f64]) {
-        let right = other.lines(0, self.rows.len() / WIDTH);
+        let (right, rest) = other.column(0).as_chunks();
         dispatch!(level(), simd => {
             for (group, sums) in sums.chunks_mut(WIDTH).enumerate() {
                 let columns = self.group::<WIDTH>(group, right.len());
@@ -78,6 +80,12 @@ impl Shifted<'_> {
                 for (line, right) in right.iter().enumerate() {
                     for k in 0..WIDTH {
                         dots[k] = columns[k].at(simd, line).mul_add(f64x8::load(simd, right), dots[k]);
+                    }
+                }
+                if !rest.is_empty() {
+                    let last = f64x8::load(simd, &other.lines(0, right.len() + 1)[right.len()]);
+                    for (k, dot) in dots.iter_mut().enumerate().take(sums.len()) {
+                        *dot = self.rest(simd, group * WIDTH + k, right.len()).mul_add(last, *dot);
                     }
                 }
                 sums.iter_mut().zip(totals(dots).to_array()).for_each(|(sum, dot)| *sum += dot);
@@ -110,13 +118,20 @@ impl Shifted<'_> {
             }
         }
         for j in (0..size).filter(|_| whole * V::LEN < rows) {
-            let ((values, centre, scale), mut rest) = (self.column(j), [[0.0; WIDTH]; 2]);
-            for (z, x) in rest.as_flattened_mut().iter_mut().zip(&values[whole * V::LEN..]) {
-                *z = (x - centre) * scale;
-            }
-            let last = V::packed(f64x8::load(simd, &rest[0]), f64x8::load(simd, &rest[1]));
+            let last =
+                V::packed(self.rest(simd, j, step * whole), self.rest(simd, j, step * whole + 1));
             last.store(&mut out.lines_mut(j, whole + 1)[whole]);
         }
+    }
+
+    /// A line of a column that may be cut short by the last row, padded with zeros.
+    #[inline(always)]
+    fn rest<S: Simd>(&self, simd: S, j: usize, line: usize) -> f64x8<S> {
+        let (values, centre, scale) = self.column(j);
+        let value = |lane: usize| values.get(line * WIDTH + lane).copied().unwrap_or(centre);
+        let values =
+            [value(0), value(1), value(2), value(3), value(4), value(5), value(6), value(7)];
+        (f64x8::load(simd, &values) - centre) * scale
     }
 
     /// The rows of a column before their shift, and its centre and scale.

@@ -97,7 +97,7 @@ impl<'a> Panel<'a> {
     /// Z, if a product with `vectors` has no use for a copy.
     fn in_place(&self, vectors: &Block) -> Option<Shifted<'_>> {
         let suits = self.is_shifted() && vectors.columns() == 1 && self.copy.get().is_none();
-        Some(self.shifted()).filter(|z| suits && z.is_whole())
+        suits.then(|| self.shifted())
     }
 }
 
