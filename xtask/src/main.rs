@@ -41,9 +41,9 @@ enum Task {
         /// The folder that `xtask/peers/setup` filled
         #[arg(long, value_name = "DIR", required_unless_present = "wide")]
         peers: Option<PathBuf>,
-        /// The seed of the workloads' data
-        #[arg(long, default_value_t = 1)]
-        seed: u64,
+        /// The seed of the workloads' data. With several, each time is the median over them
+        #[arg(long, default_value = "1", value_delimiter = ',')]
+        seed: Vec<u64>,
         /// Only this size [default: both]
         #[arg(long)]
         size: Option<Size>,
@@ -76,7 +76,7 @@ fn run(task: Task) -> Result {
         Task::Coverage { seed } => experiments::coverage::run(seed),
         Task::Time { workload, data } => bench::print_time(&workload, &data),
         Task::Bench { peers: Some(peers), seed, size, names, .. } => {
-            bench::peers::compare(&peers, seed, size, &names)
+            bench::peers::compare(&peers, &seed, size, &names)
         }
         Task::Bench { peers: None, names, threads, .. } => bench::wide::survey(&names, threads),
         Task::Job { name, rows } => bench::wide::print_job(&name, rows),

@@ -55,6 +55,18 @@ impl Race {
         Ok(Self { ours: ours.cost.seconds, rivals: [false, true].map(fastest) })
     }
 
+    /// The middle time of each entrant, over several races.
+    fn median(races: &[Self]) -> Option<Self> {
+        let middle = |mut times: Vec<(String, f64)>| {
+            times.sort_by(|a, b| a.1.total_cmp(&b.1));
+            times.get(times.len() / 2).cloned()
+        };
+        let (_, ours) = middle(races.iter().map(|race| (String::new(), race.ours)).collect())?;
+        let rival =
+            |k: usize| middle(races.iter().filter_map(|race| race.rivals[k].clone()).collect());
+        Some(Self { ours, rivals: [0, 1].map(rival) })
+    }
+
     /// How many times as long the library, the hand-written code, and the faster of them take.
     fn ratios(&self) -> [Option<f64>; 3] {
         let [library, by_hand] =
@@ -74,7 +86,7 @@ impl Race {
 }
 
 /// Prints a Markdown table for each size. It fails if one of our answers is not the best known.
-pub fn compare(peers: &Path, seed: u64, size: Option<Size>, names: &[String]) -> Result {
+pub fn compare(peers: &Path, seeds: &[u64], size: Option<Size>, names: &[String]) -> Result {
     let chosen = match names {
         [] => workloads().collect(),
         _ => names.iter().map(|name| workload(name)).collect::<Result<Vec<_>>>()?,
@@ -92,7 +104,9 @@ pub fn compare(peers: &Path, seed: u64, size: Option<Size>, names: &[String]) ->
         println!("|---|--:|---|--:|--:|---|--:|--:|");
         let mut ratios = Vec::new();
         for name in chosen.iter().map(|workload| workload.name) {
-            match race(peers, name, size, seed) {
+            let races: Result<Vec<_>> =
+                seeds.iter().map(|&seed| race(peers, name, size, seed)).collect();
+            match races.and_then(|races| Ok(Race::median(&races).ok_or("there is no seed")?)) {
                 Ok(race) => {
                     println!("| `{name}` | {} |", race.cells());
                     ratios.push(race.ratios());
@@ -103,7 +117,7 @@ pub fn compare(peers: &Path, seed: u64, size: Option<Size>, names: &[String]) ->
                 }
             }
         }
-        println!("\nGeometric mean of the ratios, with seed {seed}:\n");
+        println!("\nGeometric mean of the ratios, with seeds {seeds:?}:\n");
         for (column, rival) in
             ["library", "hand-written code", "peer of any kind"].iter().enumerate()
         {
@@ -161,6 +175,13 @@ mod tests {
     #[test]
     fn only_peers_that_reached_the_answer_count() {
         assert_eq!(judge(-5.0, None), Some([Some(4.0), Some(3.0), Some(3.0)]));
+    }
+
+    #[test]
+    fn each_entrant_has_its_own_median() {
+        let race = |(ours, peer)| Race { ours, rivals: [Some((String::new(), peer)), None] };
+        let median = Race::median(&[(1.0, 9.0), (2.0, 3.0), (7.0, 8.0)].map(race)).unwrap();
+        assert_eq!(median.ratios(), [Some(4.0), None, Some(4.0)]);
     }
 
     #[test]

@@ -159,6 +159,7 @@ fn add_tiles<S: Simd, V: Vector<S>>(
         for (j, tile) in (0..=i).step_by(TILE).zip(&mut tiles) {
             let right: [_; TILE] = from_fn(|k| z.lines(j + k, count));
             let [low, high] = match &sparse {
+                None if z.columns - i <= 2 => half_square(simd, [left[0], left[1]], right),
                 None => square::<S, V>(simd, left, right, 0..count),
                 Some(lines) if lines.is_empty() => continue,
                 Some(lines) => square(simd, left, right, lines.iter().copied()),
@@ -205,4 +206,16 @@ fn square<S: Simd, V: Vector<S>>(
     }
     let halves = sums.as_flattened().as_chunks().0;
     [halves[0], halves[1]]
+}
+
+/// The same where the last two left columns only fill the tile.
+#[inline(always)]
+fn half_square<S: Simd, V: Vector<S>>(
+    simd: S,
+    left: [&[Line]; 2],
+    right: [&[Line]; TILE],
+) -> [[V; WIDTH]; 2] {
+    let count = left[0].len();
+    let [[a, b], [c, d], [e, f], [g, h]] = products(simd, left, right, count, 0..count);
+    [[a, b, b, b, c, d, d, d], [e, f, f, f, g, h, h, h]]
 }
