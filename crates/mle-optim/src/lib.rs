@@ -26,7 +26,7 @@ mod options;
 mod procedure;
 mod summary;
 
-pub use climb::{Maximum, Problem};
+pub use climb::{Maximum, Problem, constrained};
 pub use closure::{Closure, ClosureFit};
 pub use fit::Fit;
 pub use fitter::{Fittable, Fitter};

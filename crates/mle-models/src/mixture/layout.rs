@@ -74,17 +74,8 @@ impl Layout {
     }
 
     /// The values with the fixed ones in place, and the free weights filling what those leave.
-    pub(super) fn constrained(&self, mut values: Vec<f64>) -> Vec<f64> {
-        let parameters = self.family.parameters();
-        let weights = || (0..parameters.len()).filter(|&i| parameters[i].domain == Domain::Share);
-        let room = 1.0 - weights().filter_map(|i| self.fixed[i]).sum::<f64>();
-        let wanted: f64 = weights().filter(|&i| self.fixed[i].is_none()).map(|i| values[i]).sum();
-        weights().for_each(|i| values[i] *= room.max(0.0) / wanted);
-        values
-            .iter_mut()
-            .zip(&self.fixed)
-            .for_each(|(value, fixed)| *value = fixed.unwrap_or(*value));
-        values
+    pub(super) fn constrained(&self, values: Vec<f64>) -> Vec<f64> {
+        mle_optim::constrained(self.family.parameters(), &self.fixed, values)
     }
 
     /// A start from the caller, made to obey the constraints.

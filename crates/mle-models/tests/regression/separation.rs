@@ -220,3 +220,17 @@ fn firth_solves_its_score_equations_on_many_separated_rows() -> mle_core::Result
     assert!(eta.iter().filter(|eta| eta.abs() < 120.0).count() < y.len() / 10);
     Ok(())
 }
+
+#[test]
+fn a_rough_or_borrowed_hessian_hides_no_separation() {
+    // So many columns are steered by such Hessians, without a subsample and with one. The last column
+    // is 1 on a few successes alone, which is quasi-complete separation (Albert and Anderson, 1984).
+    for (rows, marked) in [(3001, 1), (3001, 40), (22_003, 2), (22_003, 300)] {
+        let (mut x, y) = crate::simulate(crate::LOGIT, rows, 130, 7);
+        x.column_mut(129).fill(0.0);
+        (0..rows).filter(|&row| y[row] == 1.0).take(marked).for_each(|row| x[(row, 129)] = 1.0);
+        let error = mle_models::Logistic::new().fit(&x, &y).unwrap_err();
+        assert_eq!(error.kind(), mle_core::ErrorKind::NoMaximum, "{error}");
+        assert!(error.cause().starts_with("`x130` separates"), "{error}");
+    }
+}

@@ -126,25 +126,8 @@ impl<'a> Problem<'a> {
         self.parameters.iter().enumerate().map(free).collect()
     }
 
-    /// The start with the fixed values in place, and the free shares filling what those leave.
     pub(crate) fn with_fixed_values(&self, start: &[f64]) -> Vec<f64> {
-        let mut values: Vec<f64> = start
-            .iter()
-            .enumerate()
-            .map(|(index, &value)| self.fixed(index).unwrap_or(value))
-            .collect();
-        let shares = |fixed: bool| {
-            (0..start.len()).filter(move |&i| {
-                self.parameters[i].domain == Domain::Share && self.fixed(i).is_some() == fixed
-            })
-        };
-        let mass = |fixed| shares(fixed).map(|index| values[index]).sum::<f64>();
-        let (room, wanted) = (1.0 - mass(true), mass(false));
-        let even = room / shares(false).count() as f64;
-        shares(false).for_each(|index| {
-            values[index] = if wanted > 0.0 { values[index] * room / wanted } else { even }
-        });
-        values
+        constrained(self.parameters, self.fixed, start.to_vec())
     }
 
     /// Climbs a subsample, if there is one, and keeps one start for each distinct maximum of it.
@@ -193,6 +176,29 @@ impl<'a> Problem<'a> {
     pub fn summary(&self, model: impl Into<Cow<'static, str>>, n: f64, top: Maximum) -> Summary {
         summarize(model.into(), n, self.parameters, self.fixed, top)
     }
+}
+
+/// The values with the fixed ones in place, and the free shares filling what those leave.
+#[doc(hidden)]
+pub fn constrained(
+    parameters: &[Parameter],
+    fixed: &[Option<f64>],
+    mut values: Vec<f64>,
+) -> Vec<f64> {
+    values.iter_mut().zip(fixed).for_each(|(value, fixed)| *value = fixed.unwrap_or(*value));
+    let shares = |are_fixed: bool| {
+        (0..parameters.len()).filter(move |&i| {
+            parameters[i].domain == Domain::Share
+                && fixed.get(i).is_some_and(Option::is_some) == are_fixed
+        })
+    };
+    let mass = |are_fixed| shares(are_fixed).map(|index| values[index]).sum::<f64>();
+    let (room, wanted) = ((1.0 - mass(true)).max(0.0), mass(false));
+    let even = room / shares(false).count() as f64;
+    shares(false).for_each(|index| {
+        values[index] = if wanted > 0.0 { values[index] * room / wanted } else { even }
+    });
+    values
 }
 
 pub(crate) fn summarize(
