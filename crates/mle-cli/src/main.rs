@@ -3,16 +3,15 @@
 //! Each subcommand is a module with its `Args` and their `run`. [`shell`] holds what they share.
 
 mod classify;
-mod completions;
 mod fit;
 mod predict;
 mod regress;
+mod sample;
 mod shell;
-mod simulate;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -38,17 +37,28 @@ enum Command {
     Regress(regress::Args),
     Classify(classify::Args),
     Predict(predict::Args),
-    Sample(simulate::Args),
-    Completions(completions::Args),
+    Sample(sample::Args),
+    /// Print the script that completes `mle` in a shell
+    #[command(after_help = "Examples:
+  mle completions bash > ~/.local/share/bash-completion/completions/mle
+  mle completions fish > ~/.config/fish/completions/mle.fish")]
+    Completions {
+        /// The shell to write for
+        shell: clap_complete::Shell,
+    },
 }
 
 fn main() -> ExitCode {
-    shell::run(|cli: Cli| match cli.command {
+    shell::run(|cli| match cli.command {
         Command::Fit(args) => args.run(),
         Command::Regress(args) => args.run(),
         Command::Classify(args) => args.run(),
         Command::Predict(args) => args.run(),
         Command::Sample(args) => args.run(),
-        Command::Completions(args) => args.run(),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "mle", &mut script);
+            shell::print(&String::from_utf8_lossy(&script))
+        }
     })
 }

@@ -13,18 +13,15 @@
 //! # Ok::<(), mle_core::Error>(())
 //! ```
 
-use mle_core::text::Number;
 use mle_core::{Error, Result};
-use mle_models::ClassifierMetrics;
 use mle_models::naive_bayes::{Classifier, Conditional, Features, Labels, NaiveBayes, Statistics};
 use serde::{Deserialize, Serialize};
 
 use crate::formula::Formula;
-use crate::plot::{Figure, Panel, Series};
 use crate::table::{Column, Factor, Kind, Rows, Select, Table, TableFile};
 
 /// The most probabilities that the categorical features may have, over all levels and classes.
-pub const MAX_PROBABILITIES: usize = 5_000_000;
+const MAX_PROBABILITIES: usize = 5_000_000;
 
 /// With fewer rows than this, a column may have no two labels alike and yet be no ID.
 const FEWEST_ID_ROWS: usize = 20;
@@ -71,8 +68,8 @@ impl LabelledTable {
     /// # Errors
     /// None for a table that [`Self::read`] made.
     pub fn classes(&self) -> Result<Labels<'_>> {
-        let classes = self.table.factor(self.response())?;
-        Labels::from_codes(&classes.codes, classes.levels.iter().cloned())
+        let Factor { levels, codes } = self.table.factor(self.response())?;
+        Labels::from_codes(codes, levels.clone())
     }
 
     /// How often each row occurred, if a column says so.
@@ -100,7 +97,7 @@ impl LabelledTable {
     ///
     /// # Errors
     /// Those of [`NaiveBayes::fit`], placed at their line, and `InvalidData` past
-    /// [`MAX_PROBABILITIES`].
+    /// 5,000,000 probabilities.
     pub fn fit(&self, options: NaiveBayes) -> Result<Classifier> {
         let classes = self.classes()?;
         let levels: usize = self.level_counts().map(|column| column.1).sum();
@@ -165,13 +162,13 @@ impl NewRows {
                 kind = Kind::Labels;
                 known.push(levels);
             }
-            selects.push(Select::new(&feature.name, kind).keep_missing());
+            selects.push(Select::new(&feature.name, kind));
         }
         if selects.is_empty() {
             // Only the priors are left, and any column will do to count the rows.
-            selects.extend(file.names().next().map(|name| Select::labels(name).keep_missing()));
+            selects.extend(file.names().next().map(Select::labels));
         }
-        let mut table = file.read(&selects).map_err(crate::needed)?;
+        let mut table = file.read_for_model(selects)?;
         for (factor, known) in table.factors.iter_mut().zip(known) {
             *factor = factor.with_levels(known);
         }
@@ -197,21 +194,4 @@ impl NewRows {
     pub fn features(&self) -> Result<Features<'_>> {
         features(self.table.columns())
     }
-}
-
-/// Draws a confusion matrix, with each cell shaded by its share of the true class. `rows` says
-/// which rows were judged, such as "training rows" or "held-out rows".
-pub fn confusion_figure(title: &str, metrics: &ClassifierMetrics, rows: &str) -> Figure {
-    let classes = metrics.classes();
-    let mut predicted = classes.to_vec();
-    predicted.extend((metrics.unpredicted() > 0.0).then(|| "(none)".to_owned()));
-    let count = |actual, column| match column < classes.len() {
-        true => metrics.count(actual, column),
-        false => metrics.unpredicted_in(actual),
-    };
-    let matrix = Series::heat_map(classes, &predicted, count);
-    let (accuracy, loss) = (100.0 * metrics.accuracy(), Number(metrics.log_loss()));
-    Figure::new(title)
-        .subtitle(format!("On the {rows}: accuracy {accuracy:.1}%, log-loss {loss:.3}"))
-        .with(Panel::new("").axes("predicted class", "true class").with(matrix))
 }

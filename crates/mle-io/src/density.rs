@@ -1,8 +1,7 @@
 //! Fitted distributions and log-densities written as text: making them, saving them, and scoring
 //! the rows of a table with them.
 
-use std::collections::HashMap;
-
+use indexmap::IndexSet;
 use mle_core::{
     AnyFamily, Categorical, Distribution, Domain, Error, Mixture, Parameter, Program, Recorded,
     Result, Sample, Truncated,
@@ -11,7 +10,7 @@ use mle_optim::{Fit, Summary};
 use serde::{Deserialize, Serialize};
 
 use crate::expression::Expression;
-use crate::table::{Column, Factor, Rows, Select, TableFile};
+use crate::table::{Column, Factor, Kind, Rows, Select, TableFile};
 
 /// The family whose log-density is `text`, and the names of its columns: those that are not
 /// parameters, in the order in which they first appear.
@@ -31,15 +30,14 @@ use crate::table::{Column, Factor, Rows, Select, TableFile};
 /// As for [`Expression::parse`] and [`Recorded::new`].
 pub fn parse(text: &str, parameters: Vec<(Parameter, f64)>) -> Result<(AnyFamily, Vec<String>)> {
     let expression = Expression::parse(text)?;
-    let mut positions: HashMap<&str, usize> =
-        parameters.iter().map(|(parameter, _)| &*parameter.name).zip(0..).collect();
-    let is_column = |name: &&String| !positions.contains_key(name.as_str());
-    let columns: Vec<String> = expression.names().iter().filter(is_column).cloned().collect();
-    positions.extend(columns.iter().map(String::as_str).zip(parameters.len()..));
+    let mut names: IndexSet<&str> = parameters.iter().map(|(known, _)| &*known.name).collect();
+    let first_column = names.len();
+    let places: Vec<usize> =
+        expression.names().iter().map(|name| names.insert_full(name).0).collect();
+    let columns: Vec<String> = names[first_column..].iter().map(|&name| name.to_owned()).collect();
     let program = Program::record(parameters.len(), columns.len(), |parameters, row| {
-        let known = [parameters, row].concat();
-        let values = expression.names().iter().map(|name| known[positions[name.as_str()]]);
-        expression.evaluate(&values.collect::<Vec<_>>())
+        let known = [&parameters[..first_column], row].concat();
+        expression.evaluate(&places.iter().map(|&at| known[at]).collect::<Vec<_>>())
     });
     Ok((Recorded::new(program, parameters)?.into(), columns))
 }
@@ -71,12 +69,10 @@ impl Form {
     /// # Errors
     /// `InvalidArgument` if the fitted distribution has no mass within the sample's limits.
     pub fn of(fit: &Fit) -> Result<Self> {
-        Ok(Self::Distribution(
-            match fit.sample().common_window().filter(|_| fit.sample().is_truncated()) {
-                Some((lower, upper)) => fit.distribution().truncated(lower, upper)?,
-                None => fit.distribution().clone(),
-            },
-        ))
+        let (whole, sample) = (fit.distribution(), fit.sample());
+        let window = sample.common_window().filter(|_| sample.is_truncated());
+        let seen = window.map_or(Ok(whole.clone()), |(lower, upper)| whole.truncated(lower, upper));
+        seen.map(Self::Distribution)
     }
 }
 
@@ -166,12 +162,9 @@ impl SavedDensity {
             [] | [_] => vec![file.column_like(self.columns.first().map(String::as_str))?],
             several => several.iter().map(String::as_str).collect(),
         };
-        let is_labelled = family.downcast::<Categorical>().is_some();
-        let select = |name: &&str| {
-            if is_labelled { Select::labels(*name) } else { Select::numbers(*name) }.keep_missing()
-        };
-        let table =
-            file.read(&names.iter().map(select).collect::<Vec<_>>()).map_err(crate::needed)?;
+        let kind =
+            if family.downcast::<Categorical>().is_some() { Kind::Labels } else { Kind::Numbers };
+        let table = file.read_for_model(names.into_iter().map(|name| Select::new(name, kind)))?;
         let values = |(_, column): (&str, Column)| match column {
             Column::Numbers(numbers) => numbers.to_vec(),
             Column::Factor(factor) => codes(factor, family.labels()),

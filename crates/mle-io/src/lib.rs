@@ -8,12 +8,19 @@
 //! assert_eq!(flips.numbers("x")?, [1.0, 0.0, 1.0]);
 //! # Ok::<(), mle_core::Error>(())
 //! ```
+//!
+//! | modules | job |
+//! |---|---|
+//! | [`table`] | text to columns, and numbers to CSV |
+//! | [`expression`], [`formula`] | arithmetic and model formulas, written as text |
+//! | [`density`], [`nonparametric`], [`regression`], [`classifier`] | each kind of model, applied to tables |
+//! | [`model_file`], [`output`] | saving models, and writing any file safely |
+//! | [`figures`], [`plot`] | the picture of each kind of fit, and the SVG that it is drawn in |
 
 pub mod classifier;
-mod csv_writer;
 pub mod density;
 pub mod expression;
-mod fit_figure;
+pub mod figures;
 pub mod formula;
 pub mod model_file;
 mod names;
@@ -23,19 +30,8 @@ pub mod plot;
 pub mod regression;
 pub mod table;
 
-pub use csv_writer::CsvWriter;
-pub use fit_figure::{data_figure, fit_figure, profile_figure};
-pub use names::unknown_name;
+pub use names::{position, unknown_name};
 pub use regression::regress;
-
-/// If a table lacks a column of a saved model, the fault is the table's, and not the call's.
-fn needed(error: mle_core::Error) -> mle_core::Error {
-    if error.kind() != mle_core::ErrorKind::InvalidArgument {
-        return error;
-    }
-    mle_core::Error::invalid_data(format!("{}, and the model needs it", error.cause()))
-        .with_remedy(error.remedy().unwrap_or("add it"))
-}
 
 /// Zeros whose pages are first touched by whichever thread fills them.
 fn zeros(count: usize) -> mle_core::Result<Vec<f64>> {

@@ -90,18 +90,18 @@ impl SavedModel {
                 .with_remedy("fit and save the model again")
         };
         let label: Label = serde_json::from_str(&json).map_err(|error| damaged(&error))?;
-        match (label.format.as_deref(), label.version) {
-            (Some(FORMAT), Some(1..=VERSION)) => {}
-            (Some(FORMAT), Some(version @ 1..)) => {
+        match label.version {
+            _ if label.format.as_deref() != Some(FORMAT) => return Err(not_a_model()),
+            None | Some(0) => return Err(damaged(&"it has no version")),
+            Some(1..=VERSION) => {}
+            Some(newer) => {
                 let cause = format!(
-                    "the model file has version {version}, which is newer than this program's {VERSION}"
+                    "the model file has version {newer}, which is newer than this program's {VERSION}"
                 );
                 return Err(
                     Error::invalid_data(cause).with_remedy("upgrade, or fit the model again")
                 );
             }
-            (Some(FORMAT), _) => return Err(damaged(&"it has no version")),
-            _ => return Err(not_a_model()),
         }
         let envelope: Envelope<Self> =
             serde_json::from_str(&json).map_err(|error| damaged(&error))?;

@@ -2,7 +2,7 @@
 
 use std::hash::BuildHasher;
 
-use mle_core::{Error, text};
+use mle_core::{Error, Result, text};
 use rustc_hash::FxBuildHasher;
 use unicode_normalization::UnicodeNormalization;
 
@@ -22,17 +22,44 @@ pub fn unknown_name<S: AsRef<str>>(
 ) -> Error {
     let known: Vec<String> = known.into_iter().map(|name| excerpt(name.as_ref())).collect();
     let name = excerpt(name);
-    let wanted = folded(&name);
-    let distance = |other: &str| strsim::osa_distance(&wanted, &folded(other));
-    let nearest = known.iter().map(|other| (distance(other), other)).min_by_key(|pair| pair.0);
-    let remedy = match nearest {
-        Some((edits, other)) if edits <= wanted.chars().count() / 3 => {
-            format!("did you mean `{other}`?")
-        }
-        _ if known.len() > LISTED => format!("the first are {}", text::list(&known[..LISTED])),
-        _ => format!("choose among {}", text::list(&known)),
+    let remedy = match nearest(&name, known.iter().map(String::as_str)) {
+        Some(other) => format!("did you mean `{other}`?"),
+        None => format!("choose among {}", listed(&known)),
     };
     Error::invalid_argument(format!("there is no {what} `{name}`")).with_remedy(remedy)
+}
+
+/// The position of `name` among `known`.
+///
+/// # Errors
+/// That of [`unknown_name`].
+pub fn position<S: AsRef<str>>(
+    what: &str,
+    name: &str,
+    known: impl IntoIterator<Item = S> + Clone,
+) -> Result<usize> {
+    let found = known.clone().into_iter().position(|known| known.as_ref() == name);
+    found.ok_or_else(|| unknown_name(what, name, known))
+}
+
+/// The known name that this one may be a misspelling of.
+pub(crate) fn nearest<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let wanted = folded(&excerpt(name));
+    let edits = |other: &str| strsim::osa_distance(&wanted, &folded(&excerpt(other)));
+    known
+        .min_by_key(|other| edits(other))
+        .filter(|other| edits(other) <= wanted.chars().count() / 3)
+}
+
+/// The first names as a sentence lists them, and how many more there are.
+pub(crate) fn listed(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let mut names = names.into_iter();
+    let quoted = |name: &str| format!("`{}`", excerpt(name));
+    let mut shown: Vec<_> = names.by_ref().take(LISTED).map(|name| quoted(name.as_ref())).collect();
+    if let more @ 1.. = names.count() {
+        shown.push(format!("{more} more"));
+    }
+    text::sentence(shown)
 }
 
 /// The text with its accents composed, so that equal words have equal bytes.

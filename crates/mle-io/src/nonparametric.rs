@@ -24,7 +24,7 @@ impl SavedNonparametric {
     /// Those of [`TableFile::read`].
     pub fn read(&self, file: &TableFile) -> Result<Table> {
         let name = file.column_like(self.column.as_deref())?;
-        file.read(&[Select::numbers(name).keep_missing()]).map_err(crate::needed)
+        file.read_for_model([Select::numbers(name)])
     }
 }
 

@@ -4,8 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::process::Command;
 
-use mle_io::CsvWriter;
-use mle_io::table::Column;
+use mle_io::table::{CsvWriter, Heading};
 use mle_optim::prelude::*;
 use mle_sim::{Sampler, Seed};
 
@@ -79,8 +78,11 @@ fn run(rows: usize, names: &str, calls: &str) -> Result<Cost> {
     let (folder, names) = (tempfile::tempdir()?, names.split(' ').collect::<Vec<_>>());
     let columns = names.iter().enumerate().map(|(seed, name)| column(name, rows, seed));
     let columns = columns.collect::<Result<Vec<_>>>()?;
-    CsvWriter::new(File::create(folder.path().join("data.csv"))?, &names)?
-        .write(&columns.iter().map(|values| Column::Numbers(values)).collect::<Vec<_>>())?;
+    CsvWriter::new(
+        File::create(folder.path().join("data.csv"))?,
+        names.iter().map(Heading::numbers),
+    )?
+    .write(rows, |row, column| columns[column][row])?;
 
     let word = |word: &str| match word.rsplit_once('.') {
         Some((_, "csv" | "json" | "svg")) => folder.path().join(word).into(),

@@ -68,7 +68,7 @@ pub(super) const AREA: Area = Area {
         }),
         Job::new("plot-gamma", MILLION, |rows| {
             let (fit, file) = (Gamma::fit(drawn(&Gamma::new(2.5, 1.5)?, rows, 1)?)?, tempfile::NamedTempFile::new()?);
-            Ok(time(|| mle_io::fit_figure(&fit, &["x".to_owned()], 0.95)?.save(file.path()))?.cost)
+            Ok(time(|| mle_io::figures::fit_figure(&fit, &["x"], Some(0.95))?.save(file.path()))?.cost)
         }),
         Job::new("censored-laplace", MILLION, |rows| fit_censored(&Laplace::new(1.0, 2.0)?, rows)),
         Job::new("profile-gamma", MOST, |rows| profile(&Gamma::new(2.5, 1.5)?, rows)),

@@ -2,7 +2,7 @@
 
 use mle_core::{Error, ErrorKind, Result, Sample};
 use mle_io::density::codes;
-use mle_io::table::{Column, Kind, Rows, Select, Table, TableFile};
+use mle_io::table::{Column, Kind, Select, Table, TableFile};
 
 use super::values::limits;
 use crate::shell;
@@ -41,11 +41,8 @@ impl DataFlags {
         if !self.column.is_empty() {
             // A comma parts two names, unless the file has a column with it in its name.
             let names = self.column.iter().flat_map(|names| {
-                if file.find(names).is_ok() {
-                    vec![names.as_str()]
-                } else {
-                    names.split(',').collect()
-                }
+                let is_one = file.find(names).is_ok();
+                names.split(move |c| c == ',' && !is_one)
             });
             return names.map(|name| file.find(name).map(str::to_owned)).collect();
         }
@@ -53,7 +50,10 @@ impl DataFlags {
         let used = used.collect::<Result<Vec<_>>>()?;
         match file.names().filter(|name| !used.contains(name)).take(2).collect::<Vec<_>>()[..] {
             [only] => Ok(vec![only.to_owned()]),
-            _ => Ok(vec![file.only_column()?.to_owned()]),
+            _ => file.only_column().map(|only| vec![only.to_owned()]).map_err(|error| {
+                let remedy = format!("{}, with `--column`", error.remedy().unwrap_or_default());
+                error.with_remedy(remedy)
+            }),
         }
     }
 }
@@ -64,9 +64,8 @@ pub(super) struct Data {
     names: Vec<String>,
     /// The levels of a column of labels, and each row's position among them.
     labels: Option<(Vec<String>, Vec<f64>)>,
-    /// The frequencies, where some intervals have neither end and so count as missing.
-    weights: Option<Vec<f64>>,
-    open_rows: usize,
+    /// How many intervals have neither end, and so count as missing, and the frequencies without them.
+    open_rows: Option<(usize, Vec<f64>)>,
     /// Positions in the table, after the values or the two ends.
     event: Option<usize>,
     frequency: Option<usize>,
@@ -90,38 +89,16 @@ impl Data {
         let event = flags.event.as_ref().map(Select::numbers).map(&mut add);
         let frequency = flags.frequency.as_ref().map(Select::frequency).map(add);
         let table = file.read(&selected)?;
-        let labels = table
-            .column(0)
-            .factor()
-            .map(|factor| (factor.levels.clone(), codes(factor, &factor.levels)));
-        let mut data = Self {
-            table,
-            names,
-            labels,
-            weights: None,
-            open_rows: 0,
-            event,
-            frequency,
-            truncate: flags.truncate,
-        };
-        if data.labels.is_some() && (event.is_some() || flags.truncate.is_some()) {
+        let (factor, truncate) = (table.column(0).factor(), flags.truncate);
+        let labels = factor.map(|factor| (factor.levels.clone(), codes(factor, &factor.levels)));
+        if labels.is_some() && (event.is_some() || truncate.is_some()) {
             return Err(Error::invalid_argument(
                 "labels have no order, so they cannot be censored or truncated",
             ));
         }
-
-        if data.names.is_empty() {
-            let sample = data.sample();
-            let is_open = |row: usize| sample.bounds(row) == (f64::NEG_INFINITY, f64::INFINITY);
-            let open_rows = (0..sample.len()).filter(|&row| is_open(row)).count();
-            let weights = (open_rows > 0).then(|| {
-                (0..sample.len())
-                    .map(|row| if is_open(row) { 0.0 } else { sample.weight(row) })
-                    .collect()
-            });
-            (data.weights, data.open_rows) = (weights, open_rows);
-        }
-        Ok(data)
+        let data = Self { table, names, labels, open_rows: None, event, frequency, truncate };
+        let open_rows = data.names.is_empty().then(|| open_rows(&data.sample())).flatten();
+        Ok(Self { open_rows, ..data })
     }
 
     /// The same columns of another table, with its labels coded as these are.
@@ -144,12 +121,14 @@ impl Data {
         if let Some(event) = self.event {
             sample = sample.right_censored(numbers(event));
         }
-        if let Some(weights) = self.weights.as_deref().or(self.frequency.map(numbers)) {
+        let without_open_rows = self.open_rows.as_ref().map(|(_, weights)| &weights[..]);
+        if let Some(weights) = without_open_rows.or(self.frequency.map(numbers)) {
             sample = sample.weighted(weights);
         }
-        self.truncate
-            .into_iter()
-            .fold(sample, |sample, (lower, upper)| sample.truncated(lower, upper))
+        match self.truncate {
+            Some((lower, upper)) => sample.truncated(lower, upper),
+            None => sample,
+        }
     }
 
     /// The names of the columns of values. Intervals have none.
@@ -161,22 +140,15 @@ impl Data {
         self.labels.as_ref().map(|(levels, _)| &levels[..])
     }
 
-    fn rows(&self) -> &Rows {
-        self.table.rows()
-    }
-
     pub(super) fn rows_dropped(&self) -> usize {
-        self.rows().dropped() + self.open_rows
+        self.table.rows().dropped() + self.open_rows.as_ref().map_or(0, |(count, _)| *count)
     }
 
     /// Tells the user what the reader noticed, and which rows were left out.
     pub(super) fn print_notes(&self) {
-        shell::notes(self.rows());
-        if self.open_rows > 0 {
-            shell::note(&format!(
-                "{} of the rows had neither end, and were left out",
-                self.open_rows
-            ));
+        shell::notes(self.table.rows());
+        if let Some((count, _)) = self.open_rows {
+            shell::note(&format!("{count} of the rows had neither end, and were left out"));
         }
     }
 
@@ -191,18 +163,23 @@ impl Data {
             ([only], _) => Some(only),
             _ => None,
         };
-        let is_about_data = matches!(
-            error.kind(),
-            ErrorKind::NoMaximum | ErrorKind::NotIdentified | ErrorKind::NotConverged
-        );
+        let is_about_data =
+            !matches!(error.kind(), ErrorKind::InvalidArgument | ErrorKind::InvalidData);
         match column {
             _ if error.place().is_some() => error,
             Some(column) if error.row().is_none() && is_about_data => {
                 error.at(format!("column `{column}`"))
             }
-            _ => self.rows().locate(error, column.map(String::as_str)),
+            _ => self.table.rows().locate(error, column.map(String::as_str)),
         }
     }
+}
+
+fn open_rows(sample: &Sample) -> Option<(usize, Vec<f64>)> {
+    let is_open = |row: usize| sample.bounds(row) == (f64::NEG_INFINITY, f64::INFINITY);
+    let count = (0..sample.len()).filter(|&row| is_open(row)).count();
+    let weight = |row| if is_open(row) { 0.0 } else { sample.weight(row) };
+    (count > 0).then(|| (count, (0..sample.len()).map(weight).collect()))
 }
 
 /// An error of the held-out table, which must not pass for one of the fitted table.

@@ -35,20 +35,16 @@ pub(super) fn default_kind(fit: &Fit) -> IntervalKind {
     let hessian = pass + 4.0 * free.powi(3);
     let profiled = fit.summary().parameters.iter().filter(|parameter| !parameter.fixed).count();
     // An interval takes about thirty Hessians.
-    if 30.0 * profiled as f64 * hessian > MOST_PROFILE_WORK {
-        IntervalKind::Wald
-    } else {
-        IntervalKind::Profile
-    }
+    let work = 30.0 * profiled as f64 * hessian;
+    if work > MOST_PROFILE_WORK { IntervalKind::Wald } else { IntervalKind::Profile }
 }
 
 /// Says why the intervals are not profiles, where the user did not choose so.
 pub(super) fn note_kind(args: &Args, summary: &mut Summary) {
     let is_wald = summary.intervals.is_some_and(|intervals| intervals.kind == IntervalKind::Wald);
-    if is_wald
-        && !args.robust
-        && args.intervals.or(IntervalKind::Profile).kind == IntervalKind::Profile
-    {
+    let was_chosen =
+        args.robust || args.intervals.or(IntervalKind::Profile).kind == IntervalKind::Wald;
+    if is_wald && !was_chosen {
         let note = "The intervals are Wald's, since profiles of a model of this size take long; \
                     `--interval profile` finds them all the same.";
         summary.notes.push(note.to_owned());

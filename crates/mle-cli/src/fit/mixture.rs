@@ -4,13 +4,14 @@ use clap::builder::{PossibleValue, TypedValueParser};
 use mle_core::{AnyFamily, Error, Mixture, Result};
 use mle_models::MixtureFitter;
 use mle_models::mixture::{Covariance, Selection};
-use mle_optim::{Fit, Fitted, Fitter};
+use mle_optim::{Fit, Fitted};
 use serde_json::json;
 
-use super::choice::{Choice, fixed};
+use super::choice::fit_each;
 use super::data::Data;
-use super::{Args, MODEL};
-use crate::shell::{Report, error_json, one_of};
+use super::{Args, Fits};
+use crate::shell::flags::{MODEL, one_of};
+use crate::shell::{Report, error_json};
 
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]
@@ -39,13 +40,11 @@ fn count(text: &str) -> Result<Count, String> {
 
 fn covariances() -> impl TypedValueParser<Value = Covariance> {
     let kind = |name, help| PossibleValue::new(name).help(help);
+    let tied = "One matrix for all, or in one column one standard deviation";
     let spherical = "No correlation, and in each component one variance for all columns";
     one_of([
         (kind("full", "Nothing: each has its own matrix"), Covariance::Full),
-        (
-            kind("tied", "One matrix for all, or in one column one standard deviation"),
-            Covariance::Tied,
-        ),
+        (kind("tied", tied), Covariance::Tied),
         (kind("diagonal", "No correlation"), Covariance::Diagonal),
         (kind("spherical", spherical), Covariance::Spherical),
     ])
@@ -55,52 +54,47 @@ impl MixtureFlags {
     pub(super) fn is_given(&self) -> bool {
         self.components.is_some()
     }
+
+    /// Adds the report's keys on a mixture, if the fit is one.
+    pub(super) fn add_to(&self, report: &mut Report, fit: &Fit) {
+        let Some(mixture) = fit.distribution().family().downcast::<Mixture>() else { return };
+        report.key("components", mixture.components());
+        if mixture.inner().name() == "normal" {
+            report.key("covariance_kind", self.covariance.unwrap_or_default());
+        }
+    }
 }
 
-fn mixture_of(family: &AnyFamily, args: &Args) -> MixtureFitter {
-    let plain = MixtureFitter::new(family)
-        .covariance(args.mixture.covariance.unwrap_or_default())
-        .options(args.method.options());
-    fixed(args).fold(plain, |fitter, (name, value)| fitter.fix(name, *value))
-}
-
-/// A fitter for each family, if `--components` gave a number.
-pub(super) fn fitters(args: &Args, families: &[AnyFamily]) -> Option<Result<Vec<Fitter>>> {
-    let Count::Exactly(count) = args.mixture.components? else { return None };
-    Some(families.iter().map(|family| mixture_of(family, args).fitter(count)).collect())
-}
-
-/// The fits of each number of components, if `--components` is `auto`.
-pub(super) fn select<'a>(
-    args: &Args,
-    choice: &Choice,
-    data: &'a Data,
-) -> Result<Option<Selection<'a>>> {
-    let Some(Count::Auto) = args.mixture.components else { return Ok(None) };
-    match &choice.families(data)?[..] {
-        [family] => mixture_of(family, args).select(data.sample()).map(Some),
+/// A mixture of each family, or of one family with each number of components.
+pub(super) fn fit<'a>(args: &Args, families: &[AnyFamily], data: &'a Data) -> Result<Fits<'a>> {
+    let mixture_of = |family: &AnyFamily| {
+        let covariance = args.mixture.covariance.unwrap_or_default();
+        let plain =
+            MixtureFitter::new(family).covariance(covariance).options(args.method.options());
+        args.fixed().fold(plain, |fitter, (name, value)| fitter.fix(name, *value))
+    };
+    match (args.mixture.components, families) {
+        (Some(Count::Exactly(count)), _) => {
+            let fitters = families.iter().map(|family| mixture_of(family).fitter(count));
+            fit_each(&fitters.collect::<Result<Vec<_>>>()?, data)
+        }
+        (_, [family]) => {
+            mixture_of(family).select(data.sample()).map(Box::new).map(Fits::Components)
+        }
         _ => Err(Error::invalid_argument("`--components auto` needs one family")
-            .with_remedy("name one, or give the number of components")),
+            .with_remedy("name one, or give a number in place of `auto`")),
     }
 }
 
-/// The report's keys and paragraphs on a mixture.
-pub(super) fn add(report: &mut Report, args: &Args, fit: &Fit, selection: Option<&Selection>) {
-    let Some(mixture) = fit.distribution().family().downcast::<Mixture>() else { return };
-    report.key("components", mixture.components());
-    if mixture.inner().name() == "normal" {
-        report.key("covariance_kind", args.mixture.covariance.unwrap_or_default());
-    }
-    let Some(selection) = selection else { return };
+pub(super) fn add_selection(report: &mut Report, selection: &Selection) {
     let entry = |(count, fit): (usize, Result<&Fit, &Error>)| match fit.map(Fit::summary) {
         Ok(summary) => json!({
             "components": count, "free_parameters": summary.free_parameters,
             "log_likelihood": summary.log_likelihood, "aic": summary.aic, "bic": summary.bic,
         }),
-        Err(error) => json!({
-            "components": count, "reason": error.to_string(),
-            "error": error_json(error),
-        }),
+        Err(error) => {
+            json!({ "components": count, "reason": error.to_string(), "error": error_json(error) })
+        }
     };
     report.key("selection", selection.tried().map(entry).collect::<Vec<_>>());
     report.paragraph(selection.to_string());

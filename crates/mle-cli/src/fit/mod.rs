@@ -1,48 +1,33 @@
-//! `mle fit`, and `mle predict` for the model that it saves.
+//! `mle fit`.
 
+mod bootstrap;
 mod choice;
 mod data;
 mod intervals;
 mod mixture;
-mod multivariate;
-pub(crate) mod nonparametric;
-mod predict;
+mod nonparametric;
 mod ranking;
 mod report;
 mod values;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use mle_core::Result;
+use mle_core::{Error, Result};
 use mle_io::density::{Form, SavedDensity};
+use mle_io::figures::fit_figure;
 use mle_io::model_file::SavedModel;
 use mle_io::table::TableFile;
 use mle_models::Ranking;
-use mle_optim::{Fit, IntervalKind};
+use mle_models::mixture::Selection;
+use mle_optim::{Fit, Fitted, IntervalKind};
 
-use crate::shell::{self, Input, IntervalFlags, MethodFlag, Output, Progress, Report, probability};
+use crate::shell::flags::{INFERENCE, IntervalFlags, MODEL, MethodFlag, probability};
+use crate::shell::{self, Input, Output, Report};
 use choice::Choice;
 use data::{Data, DataFlags};
-pub(crate) use predict::predict;
-use report::Findings;
 use values::{assignment, finite};
 
-/// The flags that carry out the library's remedies.
-const REMEDIES: [(&str, &str); 9] = [
-    ("use fewer components", "--components auto"),
-    ("at its known value", "--fix trials=N"),
-    ("fix that parameter", "--fix NAME=VALUE"),
-    ("fix one of them", "--fix NAME=VALUE"),
-    ("fix the parameter of spread", "--fix NAME=VALUE"),
-    ("choose a start", "--start"),
-    ("try another start", "--start"),
-    ("widen the limits", "--truncate"),
-    ("use the bootstrap", "--bootstrap N"),
-];
-
-const MODEL: &str = "The model";
 const OWN: &str = "A likelihood of your own";
-const INFERENCE: &str = "Inference";
 
 /// Fit a distribution, rank several, or maximise a log-density of your own
 #[derive(clap::Args)]
@@ -100,83 +85,99 @@ pub(crate) struct Args {
     #[command(flatten)]
     intervals: IntervalFlags,
     #[command(flatten)]
-    bootstrap: crate::simulate::BootstrapFlags,
+    bootstrap: bootstrap::BootstrapFlags,
     #[command(flatten)]
     output: Output,
     #[command(flatten)]
     input: Input,
 }
 
+/// One fit, or the best of several.
+enum Fits<'a> {
+    One(Box<Fit<'a>>),
+    Families(Ranking<'a>),
+    Components(Box<Selection<'a>>),
+}
+
 impl Args {
     pub(crate) fn run(self) -> Result<()> {
-        self.fit_and_report().map_err(|error| shell::with_flags(error, &REMEDIES))
-    }
-
-    fn fit_and_report(&self) -> Result<()> {
-        if let Some(name) = self.nonparametric.chosen(&self.family)? {
-            return nonparametric::fit(self, name);
+        let families = choice::family_names(&self.family)?;
+        if let Some(name) = self.nonparametric.chosen(&families)? {
+            return nonparametric::fit(&self, name);
         }
-        let choice = Choice::new(self)?;
+        let choice = Choice::new(&self, families)?;
+        let open = |path: &Path| self.input.with_file(path).open_for(&self.output);
         let file = self.input.open_for(&self.output)?;
-        let held_out = self
-            .holdout
-            .as_ref()
-            .map(|path| self.input.with_file(path).open_for(&self.output))
-            .transpose()?;
+        let held_out = self.holdout.as_deref().map(open).transpose()?;
         let data = choice.read(&file, &self.data)?;
-        data.print_notes();
         self.fit(&choice, &data, held_out.as_ref()).map_err(|error| data.locate(error))
     }
 
+    fn fixed(&self) -> impl Iterator<Item = &(String, f64)> {
+        self.fix.iter().flat_map(|assignments| &assignments.0)
+    }
+
     fn fit(&self, choice: &Choice, data: &Data, held_out: Option<&TableFile>) -> Result<()> {
-        let progress = Progress::new("fitting", None);
         let held_out = held_out.map(|file| data.read_alike(file, &self.data)).transpose()?;
-        let (ranking, single);
-        let selection = mixture::select(self, choice, data)?;
-        let fitters = if selection.is_some() { Vec::new() } else { choice.fitters(self, data)? };
-        let (fit, ranking): (&Fit, _) = match &fitters[..] {
-            _ if let Some(selection) = &selection => (selection.best(), None),
-            [fitter] => {
-                single = fitter.fit(data.sample())?;
-                (&single, None)
+        let progress = shell::progress("fitting", None);
+        let fits = choice.fit(self, data)?;
+        let fit = match &fits {
+            Fits::One(fit) => fit,
+            Fits::Families(_) if !self.prior.is_empty() => {
+                return Err(Error::invalid_argument("`--prior` needs one family"));
             }
-            fitters => {
-                ranking = Ranking::new(fitters, data.sample())?;
-                (ranking.best(), Some(&ranking))
-            }
+            Fits::Families(ranking) => ranking.best(),
+            Fits::Components(selection) => selection.best(),
         };
-        let findings = Findings::new(self, fit, ranking.is_some(), held_out.as_ref())?;
+        let posterior = report::posterior(&self.prior, fit)?;
+        let intervals = self.intervals.or(intervals::default_kind(fit));
+        let mut summary = match &posterior {
+            Some(posterior) => posterior.summary.clone(),
+            None if self.robust => {
+                fit.with_sandwich_errors()?.with_wald_intervals(intervals.level)?
+            }
+            None => fit.with_intervals(intervals.kind, intervals.level)?,
+        };
+        intervals::note_kind(self, &mut summary);
+
         let mut report = Report::new(data.rows_dropped(), &self.output);
-        findings.add_to(&mut report);
-        mixture::add(&mut report, self, fit, selection.as_ref());
-        if let Some(ranking) = ranking {
-            ranking::add(&mut report, ranking, data, held_out.as_ref());
+        let goodness = report::goodness(fit, fit.sample()).filter(|_| posterior.is_none());
+        goodness.iter().for_each(|goodness| report::add_goodness(&mut report, goodness));
+        held_out.iter().try_for_each(|data| report::add_held_out(&mut report, fit, data))?;
+        report::add_quantiles(&mut report, fit, &self.quantile, intervals, &mut summary.notes)?;
+        posterior
+            .iter()
+            .for_each(|found| report::add_posterior(&mut report, found, intervals.level));
+        self.test.iter().try_for_each(|null| report::add_tests(&mut report, fit, &null.0))?;
+        self.mixture.add_to(&mut report, fit);
+        match &fits {
+            Fits::One(_) => {}
+            Fits::Families(ranking) => ranking::add(&mut report, ranking, data, held_out.as_ref()),
+            Fits::Components(selection) => mixture::add_selection(&mut report, selection),
         }
         drop(progress);
-        let (level, tests_fit) = (findings.level, findings.goodness.is_some());
-        self.bootstrap.add_to(&mut report, fit, &self.quantile, level, tests_fit)?;
+        self.bootstrap.add_to(
+            &mut report,
+            fit,
+            &self.quantile,
+            intervals.level,
+            goodness.is_some(),
+        )?;
 
         self.output.save(|| {
-            let form = match (&self.log_density, &findings.posterior) {
+            let form = match (&self.log_density, posterior) {
                 (Some(text), _) => Form::LogDensity(text.clone()),
-                (_, Some(posterior)) => Form::Distribution(posterior.mode.clone()),
+                (_, Some(posterior)) => Form::Distribution(posterior.mode),
                 _ => Form::of(fit)?,
             };
-            Ok(SavedModel::Density(Box::new(SavedDensity {
-                form,
-                columns: data.names().to_vec(),
-                summary: findings.summary.clone(),
-            })))
+            let (columns, summary) = (data.names().to_vec(), summary.clone());
+            Ok(SavedModel::Density(Box::new(SavedDensity { form, columns, summary })))
         })?;
         if let Some(path) = &self.output.plot {
-            let _progress = Progress::new("drawing", None);
-            match intervals::default_kind(fit) {
-                IntervalKind::Profile => {
-                    mle_io::fit_figure(fit, data.names(), level)?.save(path)?
-                }
-                IntervalKind::Wald => mle_io::data_figure(fit, data.names())?.save(path)?,
-            }
+            let _progress = shell::progress("drawing", None);
+            let has_profiles = intervals::default_kind(fit) == IntervalKind::Profile;
+            fit_figure(fit, data.names(), has_profiles.then_some(intervals.level))?.save(path)?;
         }
-        report.print(&findings.summary, &findings.summary)
+        report.print(&summary, &summary)
     }
 }

@@ -2,28 +2,21 @@
 
 use clap::parser::ValueSource;
 use clap::{Args as _, Command};
-use mle_core::text::Number;
 use mle_core::{Error, Result, Sample};
+use mle_io::figures::nonparametric_figure;
 use mle_io::model_file::SavedModel;
 use mle_io::nonparametric::{Nonparametric, SavedNonparametric};
-use mle_io::table::{Column, Kind, TableFile};
+use mle_io::table::Kind;
 use mle_models::nonparametric::{Empirical, Histogram, KernelDensity, Step};
-use mle_optim::aligned;
 use serde_json::{Value, json};
 
-use super::Args;
-use super::choice::unranked;
-use super::data::{Data, DataFlags};
-use crate::shell::{self, Input, Output, Progress, Report};
-
-/// What `--family` calls the estimates.
-pub(super) const NAMES: [&str; 3] = ["histogram", "empirical", "kernel"];
+use super::data::Data;
+use super::{Args, OWN};
+use crate::shell::flags::{INFERENCE, INTERVALS, MODEL};
+use crate::shell::seeded::SIMULATION;
+use crate::shell::{self, Report, cell};
 
 const HEADING: &str = "Without a family (--family histogram, empirical or kernel)";
-
-/// The flags that carry out the library's remedies.
-const REMEDIES: [(&str, &str); 2] =
-    [("give a bandwidth", "--bandwidth"), ("use the empirical CDF", "--family empirical")];
 
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]
@@ -39,7 +32,8 @@ pub(super) struct NonparametricFlags {
 impl NonparametricFlags {
     /// Which estimate `--family` asks for, if it asks for one.
     pub(super) fn chosen(&self, families: &[String]) -> Result<Option<&'static str>> {
-        let chosen = unranked(families, &NAMES, "has no AIC")?;
+        let chosen =
+            ["histogram", "empirical", "kernel"].into_iter().find(|name| families == [*name]);
         for (value, flag, owner) in
             [(self.width, "--width", "histogram"), (self.bandwidth, "--bandwidth", "kernel")]
         {
@@ -65,25 +59,15 @@ impl NonparametricFlags {
 /// Refuses the flags that are about a family's parameters. `Args` cannot tell a default from a value
 /// that was typed, so the command line is asked.
 fn refuse_other_flags(name: &str) -> Result<()> {
-    let groups = [
-        DataFlags::augment_args,
-        Input::augment_args,
-        Output::augment_args,
-        NonparametricFlags::augment_args,
-    ];
-    let accepted = groups.into_iter().fold(Command::new("fit"), |command, add| add(command));
-    let all = Args::augment_args(Command::new("fit"));
-    let Ok(matches) = all.clone().try_get_matches_from(std::env::args_os().skip(1)) else {
-        return Ok(());
+    let command = Args::augment_args(Command::new("fit"));
+    let matches = command.clone().get_matches_from(std::env::args_os().skip(1));
+    let is_refused = |flag: &&clap::Arg| {
+        let (id, heading) = (flag.get_id().as_str(), flag.get_help_heading().unwrap_or_default());
+        matches.value_source(id) == Some(ValueSource::CommandLine)
+            && [MODEL, OWN, INFERENCE, INTERVALS, SIMULATION].contains(&heading)
+            && !["family", "quantile"].contains(&id)
     };
-    let typed = all.get_arguments().filter(|flag| {
-        matches.value_source(flag.get_id().as_str()) == Some(ValueSource::CommandLine)
-            && accepted.get_arguments().all(|known| known.get_id() != flag.get_id())
-    });
-    match typed
-        .filter_map(|flag| flag.get_long())
-        .find(|flag| !["family", "quantile"].contains(flag))
-    {
+    match command.get_arguments().filter(is_refused).find_map(clap::Arg::get_long) {
         Some(flag) => {
             Err(Error::invalid_argument(format!("`--{flag}` does not apply to `{name}`")))
         }
@@ -96,9 +80,9 @@ pub(super) fn fit(args: &Args, name: &'static str) -> Result<()> {
     let file = args.input.open_for(&args.output)?;
     let data = Data::read(&file, &args.data, args.data.value_columns(&file)?, Kind::Numbers)?;
     data.print_notes();
-    let progress = Progress::new("fitting", None);
-    let estimate = (args.nonparametric.estimate(name, data.sample()))
-        .map_err(|error| shell::with_flags(data.locate(error), &REMEDIES))?;
+    let progress = shell::progress("fitting", None);
+    let estimate =
+        args.nonparametric.estimate(name, data.sample()).map_err(|error| data.locate(error))?;
     drop(progress);
 
     let column = data.names().first();
@@ -107,10 +91,17 @@ pub(super) fn fit(args: &Args, name: &'static str) -> Result<()> {
         Ok(SavedModel::Nonparametric(Box::new(saved)))
     })?;
     if let Some(path) = &args.output.plot {
-        estimate.figure(column.map_or("the value", String::as_str))?.save(path)?;
+        nonparametric_figure(&estimate, column.map_or("the value", String::as_str))?.save(path)?;
     }
     let mut report = Report::new(data.rows_dropped(), &args.output);
-    add_quantiles(&mut report, &estimate, &args.quantile);
+    if !args.quantile.is_empty() {
+        let found: Vec<_> = args.quantile.iter().map(|&p| (p, estimate.quantile(p))).collect();
+        let entries = found.iter().map(|(p, x)| json!({ "p": p, "estimate": x }));
+        let rows = found
+            .iter()
+            .map(|(p, x)| [p.to_string(), x.map_or("not reached".into(), |x| cell(x, 6))]);
+        report.key("quantiles", Vec::from_iter(entries)).table(&["quantile", "estimate"], rows);
+    }
     report.print(&estimate, report.is_json().then(|| keys(name, &estimate)))
 }
 
@@ -137,33 +128,5 @@ fn keys(name: &str, estimate: &Nonparametric) -> Value {
                 },
             })
         }
-    }
-}
-
-fn add_quantiles(report: &mut Report, estimate: &Nonparametric, probabilities: &[f64]) {
-    if probabilities.is_empty() {
-        return;
-    }
-    let found: Vec<_> = probabilities.iter().map(|&p| (p, estimate.quantile(p))).collect();
-    let entries = found.iter().map(|(p, value)| json!({ "p": p, "estimate": value }));
-    report.key("quantiles", entries.collect::<Vec<_>>());
-    let rows = found.iter().map(|(p, value)| {
-        vec![p.to_string(), value.map_or("not reached".into(), |x| format!("{:.6}", Number(x)))]
-    });
-    report.paragraph(aligned(&["quantile", "estimate"], &rows.collect::<Vec<_>>()));
-}
-
-/// Prints each row's log-density, if the estimate has one, and its CDF.
-pub(crate) fn predict(saved: &SavedNonparametric, file: &TableFile) -> Result<()> {
-    let table = saved.read(file)?;
-    shell::notes(table.rows());
-    let values = table.numbers(&table.names()[0])?;
-    let cdfs = saved.estimate.cdfs(values);
-    match saved.estimate.ln_densities(values) {
-        Some(logs) => shell::print_csv(
-            &["log_density", "cdf"],
-            &[Column::Numbers(&logs), Column::Numbers(&cdfs)],
-        ),
-        None => shell::print_csv(&["cdf"], &[Column::Numbers(&cdfs)]),
     }
 }

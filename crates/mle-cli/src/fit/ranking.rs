@@ -2,53 +2,47 @@
 
 use mle_core::chunks;
 use mle_models::Ranking;
-use mle_optim::{Fitted, aligned};
-use serde_json::{Value, json};
+use mle_optim::{Fitted, Summary};
+use serde_json::json;
 
 use super::data::Data;
 use super::report::{goodness, score};
 use crate::shell::{Report, error_json};
 
 pub(super) fn add(report: &mut Report, ranking: &Ranking, data: &Data, held_out: Option<&Data>) {
-    let scores = chunks::map(ranking.fits(), |fit| {
-        held_out.and_then(|data| score(fit.distribution(), data).ok()).map(|(_, log)| log)
-    });
-    let best = ranking.best().summary().aic;
+    let (fits, weights) = (ranking.fits(), ranking.weights());
+    let scores = chunks::map(fits, |fit| Some(score(fit.distribution(), held_out?).ok()?.1));
     let mut entries = Vec::new();
     if report.is_json() {
         // Sorting once spares each family its own sort.
-        let sorted = data.sample().in_order();
-        let fitted = chunks::map(ranking.fits(), |fit| goodness(fit, &sorted));
-        for (((fit, weight), goodness), score) in
-            ranking.fits().iter().zip(ranking.weights()).zip(fitted).zip(&scores)
-        {
-            let summary = fit.summary();
-            let mut entry = json!({
-                "model": summary.model, "log_likelihood": summary.log_likelihood, "aic": summary.aic, "bic": summary.bic,
-                "delta_aic": summary.aic - best, "weight": weight, "parameters": summary.parameters,
-            });
-            if let (Some(entry), Ok(Value::Object(statistics))) =
-                (entry.as_object_mut(), serde_json::to_value(goodness))
-            {
-                entry.extend(statistics);
+        let (sorted, best) = (data.sample().in_order(), ranking.best().summary().aic);
+        entries = chunks::map(fits.iter().enumerate(), |(rank, fit)| {
+            let Summary { model, log_likelihood, aic, bic, parameters, .. } = fit.summary();
+            let mut entry = json!(goodness(fit, &sorted));
+            for (key, value) in [
+                ("log_likelihood", *log_likelihood),
+                ("aic", *aic),
+                ("bic", *bic),
+                ("delta_aic", aic - best),
+                ("weight", weights[rank]),
+            ] {
+                entry[key] = json!(value);
             }
-            score.iter().for_each(|score| entry["held_out_log_likelihood"] = json!(score));
-            entries.push(entry);
-        }
+            (entry["model"], entry["parameters"]) = (json!(model), json!(parameters));
+            scores[rank].iter().for_each(|score| entry["held_out_log_likelihood"] = json!(score));
+            entry
+        });
     }
 
     report.paragraph(ranking.table());
     if held_out.is_some() {
-        let row = |(fit, score): (&mle_optim::Fit, &Option<f64>)| {
-            vec![
+        let rows = fits.iter().zip(scores).map(|(fit, score)| {
+            [
                 fit.summary().model.to_string(),
-                score.map_or("none".to_owned(), |log| format!("{log:.2}")),
+                score.map_or("none".into(), |log| format!("{log:.2}")),
             ]
-        };
-        report.paragraph(aligned(
-            &["family", "held-out log-likelihood"],
-            &ranking.fits().iter().zip(&scores).map(row).collect::<Vec<_>>(),
-        ));
+        });
+        report.table(&["family", "held-out log-likelihood"], rows);
     }
     let mut reasons = String::from("Passed over:");
     for (family, error) in ranking.passed_over() {

@@ -1,11 +1,8 @@
 //! The values of `mle fit`'s flags.
 
 pub(super) fn finite(text: &str) -> Result<f64, String> {
-    text.trim()
-        .parse()
-        .ok()
-        .filter(|x: &f64| x.is_finite())
-        .ok_or_else(|| format!("`{text}` is not a finite number"))
+    let number = text.trim().parse().ok().filter(|x: &f64| x.is_finite());
+    number.ok_or_else(|| format!("`{text}` is not a finite number"))
 }
 
 pub(super) fn assignment(text: &str) -> Result<(String, f64), String> {
@@ -35,16 +32,11 @@ pub(super) fn limits(text: &str) -> Result<(f64, f64), String> {
     let (lower, upper) =
         text.split_once(',').ok_or("write LO,HI, and leave an open end empty, as in `5,`")?;
     let end = |text: &str, open: f64| {
-        if text.trim().is_empty() || text.trim().parse() == Ok(open) {
-            Ok(open)
-        } else {
-            finite(text)
-        }
+        let is_open = text.trim().is_empty() || text.trim().parse() == Ok(open);
+        if is_open { Ok(open) } else { finite(text) }
     };
     let (lower, upper) = (end(lower, f64::NEG_INFINITY)?, end(upper, f64::INFINITY)?);
-    if lower < upper {
-        Ok((lower, upper))
-    } else {
-        Err("the lower limit must be below the upper".to_owned())
-    }
+    (lower < upper)
+        .then_some((lower, upper))
+        .ok_or("the lower limit must be below the upper".into())
 }

@@ -1,34 +1,19 @@
-//! `mle regress`, and `mle predict` for the model that it saves.
+//! `mle regress`.
 
-mod predict;
 mod report;
 
 use clap::ValueEnum;
 use mle_core::{Error, Result};
+use mle_io::figures::regression_figure;
 use mle_io::formula::Formula;
 use mle_io::model_file::SavedModel;
-use mle_io::regression::{Columns, TableFit, figure};
+use mle_io::regression::{Columns, TableFit};
 use mle_models::regression::{Family, Link, Regression, Robust};
 use mle_optim::{Fitted, IntervalKind};
 
-use crate::shell::{self, Input, IntervalFlags, MethodFlag, Output, Progress, one_of};
-pub(crate) use predict::PredictFlags;
-
-/// The flags that carry out the library's remedies.
-const REMEDIES: [(&str, &str); 9] = [
-    ("Firth's correction", "--firth"),
-    ("an L2 penalty", "--l2 1"),
-    ("a ridge", "--ridge 1"),
-    ("the number of trials", "--trials"),
-    ("the binomial family", "--family binomial"),
-    ("the multinomial family", "--family multinomial"),
-    ("use HC1", "--robust hc1"),
-    ("Wald intervals", "--interval wald"),
-    ("as an offset", "`offset(log(…))` in the formula"),
-];
-
-const MODEL: &str = "The model";
-const INFERENCE: &str = "Inference";
+use crate::shell::flags::{INFERENCE, IntervalFlags, MODEL, MethodFlag, one_of};
+use crate::shell::seeded::FoldFlags;
+use crate::shell::{self, Input, Output};
 
 /// Fit least squares, or a logistic, multinomial or Poisson regression
 #[derive(clap::Args)]
@@ -83,7 +68,7 @@ pub(crate) struct Args {
     #[command(flatten)]
     intervals: IntervalFlags,
     #[command(flatten)]
-    folds: crate::simulate::FoldFlags,
+    folds: FoldFlags,
     #[command(flatten)]
     output: Output,
     #[command(flatten)]
@@ -108,18 +93,12 @@ const SANDWICHES: [(&str, Robust); 3] =
     [("hc0", Robust::Hc0), ("hc1", Robust::Hc1), ("hc3", Robust::Hc3)];
 
 fn penalty(text: &str) -> Result<f64, &'static str> {
-    text.parse()
-        .ok()
-        .filter(|lambda| (0.0..f64::INFINITY).contains(lambda))
-        .ok_or("give a number of at least 0")
+    let lambda = text.parse().ok().filter(|lambda| (0.0..f64::INFINITY).contains(lambda));
+    lambda.ok_or("give a number of at least 0")
 }
 
 impl Args {
     pub(crate) fn run(self) -> Result<()> {
-        self.fit_and_report().map_err(|error| shell::with_flags(error, &REMEDIES))
-    }
-
-    fn fit_and_report(&self) -> Result<()> {
         let intervals = self.intervals.or(IntervalKind::Wald);
         if self.robust.is_some() && intervals.kind == IntervalKind::Profile {
             return Err(Error::invalid_argument(
@@ -134,7 +113,7 @@ impl Args {
             trials: self.trials.clone(),
             success: self.success.clone(),
         };
-        let progress = Progress::new("fitting", None);
+        let progress = shell::progress("fitting", None);
         let fit =
             TableFit::new(&self.input.open_for(&self.output)?, &formula, regression, &columns)?;
         let summary = fit.with_intervals(intervals.kind, intervals.level)?;
@@ -147,7 +126,7 @@ impl Args {
             .run(|folds| folds.regression(&fit).map_err(|error| fit.rows().locate(error, None)))?;
         self.output.save(|| Ok(SavedModel::Regression(Box::new(fit.saved()))))?;
         if let Some(path) = &self.output.plot {
-            figure(&fit, &summary, fit.formula())?.save(path)?;
+            regression_figure(&fit, &summary, fit.formula())?.save(path)?;
         }
         if self.diagnostics {
             report::print_diagnostics(&fit)

@@ -1,14 +1,13 @@
 //! What `mle regress` prints.
 
 use mle_core::Result;
-use mle_core::text::Number;
 use mle_io::regression::TableFit;
-use mle_io::table::Column;
+use mle_io::table::Heading;
 use mle_models::regression::{ColumnsTest, Family, INTERCEPT, Link, TestKind};
-use mle_optim::{Summary, aligned};
+use mle_optim::Summary;
 use serde::Serialize;
 
-use crate::shell::{self, Output, Report};
+use crate::shell::{self, Output, Report, cell};
 
 #[derive(Serialize)]
 pub(super) struct TermsTest {
@@ -44,13 +43,11 @@ pub(super) fn print(
             TestKind::Wald => "Wald χ²",
         };
         let row = |TermsTest { terms, test }: &TermsTest| {
-            let (statistic, p) = (Number(test.statistic), Number(test.p_value));
-            vec![terms.clone(), test.df.to_string(), format!("{statistic:.4}"), format!("{p:.3}")]
+            [terms.clone(), test.df.to_string(), cell(test.statistic, 4), cell(test.p_value, 3)]
         };
-        let rows: Vec<_> = tests.iter().map(row).collect();
         report
             .key("tests", tests)
-            .paragraph(aligned(&["without", "df", statistic, "p-value"], &rows));
+            .table(&["without", "df", statistic, "p-value"], tests.iter().map(row));
     }
     if matches!(model.family(), Family::Binomial(_)) && fit.trials().is_none() {
         report.key("success", &model.classes()[1]);
@@ -78,24 +75,14 @@ fn add_ratios(report: &mut Report, family: Family, summary: &Summary) {
             upper: slope.upper.map(f64::exp),
         })
         .collect();
-    let row = |ratio: &Ratio| {
-        let values = [Some(ratio.estimate), ratio.lower, ratio.upper];
+    let row = |&Ratio { name, estimate, lower, upper }: &Ratio| {
         // Enough digits to tell the ends from 1.
-        let reach =
-            values.iter().flatten().fold(0.0, |most: f64, value| most.max((value - 1.0).abs()));
-        let digits = (3.5 - reach.log10()).clamp(4.0, 16.0) as usize;
-        let cells = values.map(|value| {
-            value.map_or("none".to_owned(), |value| format!("{:.digits$}", Number(value)))
-        });
-        [ratio.name.to_owned()].into_iter().chain(cells).collect()
+        let distances =
+            [Some(estimate), lower, upper].into_iter().flatten().map(|x| (x - 1.0).abs());
+        let digits = (3.5 - distances.fold(0.0, f64::max).log10()).clamp(4.0, 16.0) as usize;
+        [name.to_owned(), cell(estimate, digits), cell(lower, digits), cell(upper, digits)]
     };
-    if !ratios.is_empty() {
-        report.paragraph(aligned(
-            &["term", title, "lower", "upper"],
-            &ratios.iter().map(row).collect::<Vec<_>>(),
-        ));
-    }
-    report.key(key, ratios);
+    report.key(key, &ratios).table(&["term", title, "lower", "upper"], ratios.iter().map(row));
 }
 
 /// A row of CSV for each row that was fitted, with its line in the file.
@@ -119,9 +106,7 @@ pub(super) fn print_diagnostics(fit: &TableFit) -> Result<()> {
         ("leverage", found.leverage),
         ("cooks_distance", found.cooks_distance),
     ];
-    let columns = columns.each_ref();
     shell::print_csv(
-        &columns.map(|column| column.0),
-        &columns.map(|column| Column::Numbers(&column.1)),
+        columns.iter().map(|(name, values)| (Heading::numbers(name), &values[..])).collect(),
     )
 }

@@ -2,27 +2,18 @@
 
 use std::process::ExitCode;
 
+use clap::Parser;
 use mle_core::{Error, ErrorKind, Result};
 
 use super::terminal::{print, to_stderr, write_json};
-
-/// The flags that carry out the remedies of the table reader.
-const READER_FLAGS: [(&str, &str); 8] = [
-    ("state the decimal mark", "--decimal point|comma"),
-    ("state the separator", "--separator"),
-    ("state the encoding", "--encoding utf-16le"),
-    ("state how many lines to skip", "--skip"),
-    ("say whether there is one", "--header yes|no"),
-    ("declare it a header", "--header yes"),
-    ("choose a column", "--column"),
-    ("the file of a saved model", "--save"),
-];
+use super::with_flags;
+use crate::Cli;
 
 /// The exit code of a wrong call. That of any other failure is 1.
 const WRONG_CALL: u8 = 2;
 
 /// Parses the arguments, does the work, and reports any failure.
-pub(crate) fn run<Cli: clap::Parser>(work: impl FnOnce(Cli) -> Result<()>) -> ExitCode {
+pub(crate) fn run(work: impl FnOnce(Cli) -> Result<()>) -> ExitCode {
     let outcome = match Cli::try_parse() {
         Ok(cli) => work(cli),
         Err(help) if !help.use_stderr() => print(&help.render().to_string()),
@@ -37,7 +28,7 @@ pub(crate) fn run<Cli: clap::Parser>(work: impl FnOnce(Cli) -> Result<()>) -> Ex
         }
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };
-    let error = with_flags(error, &READER_FLAGS);
+    let error = with_flags(error);
     tell_scripts(&error);
     ExitCode::from(complain(&error))
 }
@@ -59,15 +50,4 @@ fn tell_scripts(error: &Error) {
 
 pub(crate) fn error_json(error: &Error) -> serde_json::Value {
     serde_json::json!({ "kind": error.kind().name(), "message": error.to_string() })
-}
-
-/// Adds flags to a library's remedy: `("Firth's correction", "--firth")` puts ` (--firth)` after
-/// that phrase, if the remedy has it.
-pub(crate) fn with_flags(error: Error, flags: &[(&str, &str)]) -> Error {
-    let Some(remedy) = error.remedy() else { return error };
-    let add = |remedy: String, (phrase, flag): &(&str, &str)| {
-        remedy.replacen(phrase, &format!("{phrase} ({flag})"), 1)
-    };
-    let remedy = flags.iter().fold(remedy.to_owned(), add);
-    error.with_remedy(remedy)
 }

@@ -1,7 +1,11 @@
-//! The flags that choose a climb and intervals, and a parser for any choice among names.
+//! The headings of the help, parsers of flags' values, and the flags that choose a climb and intervals.
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use mle_optim::{IntervalKind, Intervals, Method, Options};
+
+pub(crate) const MODEL: &str = "The model";
+pub(crate) const INFERENCE: &str = "Inference";
+pub(crate) const INTERVALS: &str = "Intervals";
 
 /// Parses one of these names into the value beside it. Help and completions list the names.
 pub(crate) fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
@@ -19,6 +23,14 @@ pub(crate) fn probability(text: &str) -> Result<f64, &'static str> {
     p.ok_or("give a number between 0 and 1, such as 0.95")
 }
 
+/// A whole number, which may be written as `1e6` or `1_000_000`.
+pub(crate) fn count<T: TryFrom<u64>>(text: &str) -> Result<T, &'static str> {
+    let number = text.replace('_', "").parse::<f64>().ok();
+    let whole = number.filter(|x| (0.0..=1e15).contains(x) && x.fract() == 0.0);
+    let whole = whole.ok_or("give a whole number from 0 to 1e15")?;
+    T::try_from(whole as u64).map_err(|_| "that is too many")
+}
+
 const METHODS: [(&str, Method); 4] = [
     ("newton", Method::Newton),
     ("gradient-ascent", Method::GradientAscent),
@@ -30,7 +42,7 @@ const METHODS: [(&str, Method); 4] = [
 #[command(about = None, long_about = None)]
 pub(crate) struct MethodFlag {
     /// How to climb; whatever it reaches is verified in the same way
-    #[arg(long, default_value = "newton", value_parser = one_of(METHODS), help_heading = "The model")]
+    #[arg(long, default_value = "newton", value_parser = one_of(METHODS), help_heading = MODEL)]
     method: Method,
 }
 
@@ -40,16 +52,16 @@ impl MethodFlag {
     }
 }
 
-const INTERVALS: [(&str, IntervalKind); 2] =
+const KINDS: [(&str, IntervalKind); 2] =
     [("wald", IntervalKind::Wald), ("profile", IntervalKind::Profile)];
 
 #[derive(clap::Args)]
 pub(crate) struct IntervalFlags {
     /// How intervals are found [default: profile for `fit`, wald for `regress`]
-    #[arg(long, value_name = "KIND", value_parser = one_of(INTERVALS), help_heading = "Intervals")]
+    #[arg(long, value_name = "KIND", value_parser = one_of(KINDS), help_heading = INTERVALS)]
     interval: Option<IntervalKind>,
     /// Their confidence level
-    #[arg(long, default_value_t = 0.95, value_parser = probability, help_heading = "Intervals")]
+    #[arg(long, default_value_t = 0.95, value_parser = probability, help_heading = INTERVALS)]
     level: f64,
 }
 

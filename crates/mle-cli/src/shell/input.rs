@@ -8,8 +8,9 @@ use mle_core::Result;
 use mle_io::model_file::SavedModel;
 use mle_io::table::{Decimal, ReadOptions, Separator, TableFile};
 
+use super::Output;
+use super::flags::one_of;
 use super::output::guard_from_stdout;
-use super::{Output, one_of};
 
 const HEADING: &str = "Reading the table (each is guessed unless given)";
 

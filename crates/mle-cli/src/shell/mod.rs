@@ -1,17 +1,19 @@
 //! What the subcommands share: flags, reports, the terminal, and how a run ends.
 
 mod exit;
-mod flags;
+pub(crate) mod flags;
 mod input;
 mod output;
-mod progress;
+mod priors;
+mod remedies;
 mod report;
+pub(crate) mod seeded;
 mod terminal;
 
-pub(crate) use exit::{error_json, run, with_flags};
-pub(crate) use flags::{IntervalFlags, MethodFlag, one_of, probability};
+pub(crate) use exit::{error_json, run};
 pub(crate) use input::{Input, load_model};
 pub(crate) use output::Output;
-pub(crate) use progress::Progress;
-pub(crate) use report::Report;
-pub(crate) use terminal::{Csv, note, note_rows, notes, print, print_csv};
+pub(crate) use priors::Priors;
+pub(crate) use remedies::with_flags;
+pub(crate) use report::{Report, cell};
+pub(crate) use terminal::{Csv, first_notes, note, note_rows, notes, print, print_csv, progress};

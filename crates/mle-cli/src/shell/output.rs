@@ -34,10 +34,8 @@ impl Output {
 
     pub(super) fn check(&self, input: &Path) -> Result<()> {
         let extension = self.plot.as_ref().and_then(|path| path.extension()).unwrap_or_default();
-        if ["png", "pdf", "jpg", "jpeg", "eps"]
-            .iter()
-            .any(|other| extension.eq_ignore_ascii_case(other))
-        {
+        let others = ["png", "pdf", "jpg", "jpeg", "eps"];
+        if others.iter().any(|other| extension.eq_ignore_ascii_case(other)) {
             return Err(Error::invalid_argument("plots are drawn only as SVG")
                 .with_remedy("end the name of the `--plot` file with `.svg`"));
         }
@@ -60,15 +58,12 @@ pub(super) fn guard_from_stdout(role: &str, path: &Path) {
 }
 
 /// Refuses an output that is a file already in use, by whatever name. Each comes with its role.
-fn check_apart(in_use: (&str, &Path), output: (&str, &Path)) -> Result<()> {
-    if !is_same_file(in_use.1, output.1) {
+fn check_apart((used, a): (&str, &Path), (output, b): (&str, &Path)) -> Result<()> {
+    if !is_same_file(a, b) {
         return Ok(());
     }
-    Err(Error::invalid_argument(format!(
-        "{} would overwrite {}: they are the same file",
-        output.0, in_use.0
-    ))
-    .with_remedy("write to another file"))
+    let cause = format!("{output} would overwrite {used}: they are the same file");
+    Err(Error::invalid_argument(cause).with_remedy("write to another file"))
 }
 
 fn stdout<'a>() -> (&'a str, &'a Path) {

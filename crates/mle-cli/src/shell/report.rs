@@ -3,7 +3,9 @@
 use std::fmt::Display;
 
 use mle_core::Result;
+use mle_core::text::Number;
 use mle_models::ClassifierMetrics;
+use mle_optim::aligned;
 use mle_sim::CrossValidation;
 use serde::{Serialize, Serializer};
 use serde_json::Value;
@@ -66,10 +68,20 @@ impl<'a> Report<'a> {
         self
     }
 
-    /// Adds a paragraph or a table to the text, below the summary.
+    /// Adds a paragraph to the text, below the summary.
     pub(crate) fn paragraph(&mut self, text: impl Into<String>) -> &mut Self {
         self.paragraphs.push(text.into());
         self
+    }
+
+    /// Adds a table to the text, unless it has no rows.
+    pub(crate) fn table<R: Into<Vec<String>>>(
+        &mut self,
+        header: &[&str],
+        rows: impl IntoIterator<Item = R>,
+    ) {
+        let rows: Vec<Vec<String>> = rows.into_iter().map(Into::into).collect();
+        self.paragraphs.extend((!rows.is_empty()).then(|| aligned(header, &rows)));
     }
 
     /// Adds how well a classifier predicts.
@@ -97,4 +109,10 @@ impl<'a> Report<'a> {
         text.extend(self.paragraphs.iter().flat_map(|paragraph| ["\n\n", paragraph.trim_end()]));
         print(&text)
     }
+}
+
+/// A number for a table, to so many significant digits.
+pub(crate) fn cell(value: impl Into<Option<f64>>, digits: usize) -> String {
+    let value = value.into().filter(|value| !value.is_nan());
+    value.map_or("none".to_owned(), |value| format!("{:.digits$}", Number(value)))
 }

@@ -1,12 +1,18 @@
 //! Standard output and standard error. Nothing else in the command writes to them.
 
 use std::io::{self, BufWriter, StdoutLock, Write};
+use std::time::Duration;
 
+use indicatif::{HumanDuration, ProgressBar, ProgressState, ProgressStyle};
 use mle_core::text::printable;
 use mle_core::{Error, Result};
-use mle_io::CsvWriter;
-use mle_io::table::{Column, Rows};
+use mle_io::table::{CsvWriter, Heading, Rows};
 use serde::Serialize;
+
+/// The most notes of one kind that are printed.
+const MOST_NOTES: usize = 20;
+/// Work that is done sooner than this shows no progress.
+const PATIENCE: Duration = Duration::from_millis(500);
 
 /// A reader that has seen enough, as `head` has, ends the run quietly. Any other fault is an error.
 fn written<T>(result: io::Result<T>) -> Result<T> {
@@ -70,13 +76,22 @@ pub(crate) fn note(text: &str) {
     to_stderr([format!("note: {text}").as_str()]);
 }
 
+/// Notes the first of these items, and then how many more `kind` there are.
+pub(crate) fn first_notes<T>(
+    items: impl IntoIterator<Item = T>,
+    kind: &str,
+    text: impl Fn(T) -> String,
+) {
+    let mut items = items.into_iter();
+    items.by_ref().take(MOST_NOTES).for_each(|item| note(&text(item)));
+    if let more @ 1.. = items.count() {
+        note(&format!("and {more} more {kind}"));
+    }
+}
+
 /// Tells the user what the reader noticed, and how many rows it left out.
 pub(crate) fn notes(rows: &Rows) {
-    const SHOWN: usize = 20;
-    rows.notes().iter().take(SHOWN).for_each(|text| note(text));
-    if rows.notes().len() > SHOWN {
-        note(&format!("and {} more notes", rows.notes().len() - SHOWN));
-    }
+    first_notes(rows.notes(), "notes", String::clone);
 }
 
 /// Says this of the rows to which it applies, if there are any: the first by its line.
@@ -93,16 +108,40 @@ pub(crate) fn note_rows(rows: &Rows, text: &str, applies: impl Fn(usize) -> bool
 pub(crate) struct Csv(CsvWriter<StdoutLock<'static>>);
 
 impl Csv {
-    pub(crate) fn new(header: &[impl AsRef<str>]) -> Result<Self> {
-        written(CsvWriter::new(io::stdout().lock(), header)).map(Self)
+    pub(crate) fn new(headings: Vec<Heading>) -> Result<Self> {
+        written(CsvWriter::new(io::stdout().lock(), headings)).map(Self)
     }
 
-    pub(crate) fn write(&mut self, columns: &[Column]) -> Result<()> {
-        written(self.0.write(columns))
+    pub(crate) fn write(
+        &mut self,
+        rows: usize,
+        cell: impl Fn(usize, usize) -> f64 + Sync,
+    ) -> Result<()> {
+        written(self.0.write(rows, cell))
     }
 }
 
-/// Prints a whole table as CSV.
-pub(crate) fn print_csv(header: &[impl AsRef<str>], columns: &[Column]) -> Result<()> {
-    Csv::new(header)?.write(columns)
+/// Prints whole columns as CSV.
+pub(crate) fn print_csv(columns: Vec<(Heading, &[f64])>) -> Result<()> {
+    let (headings, columns): (_, Vec<_>) = columns.into_iter().unzip();
+    Csv::new(headings)?.write(columns[0].len(), |row, column| columns[column][row])
+}
+
+/// A bar of `steps` on standard error, if that is a terminal, or a clock where their number is not
+/// known. Drop it before printing, and it is wiped.
+pub(crate) fn progress(task: &'static str, steps: Option<u64>) -> ProgressBar {
+    let line = move |state: &ProgressState, out: &mut dyn std::fmt::Write| {
+        let done = "█".repeat((30.0 * state.fraction()) as usize);
+        _ = match steps {
+            _ if state.elapsed() < PATIENCE => Ok(()),
+            Some(_) => write!(out, "{task} {done:░<30} {:#} left", HumanDuration(state.eta())),
+            None => write!(out, "{task}, {:#}", HumanDuration(state.elapsed())),
+        };
+    };
+    let style = ProgressStyle::with_template("{line}").expect("the template is sound");
+    let bar = ProgressBar::new(steps.unwrap_or(0)).with_style(style.with_key("line", line));
+    if !bar.is_hidden() {
+        bar.enable_steady_tick(Duration::from_millis(100));
+    }
+    bar
 }

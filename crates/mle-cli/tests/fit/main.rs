@@ -106,7 +106,7 @@ fn faults_name_their_line_and_their_remedy() {
     fit("-", "--family gamma", "x\n1\nNA\n\n-2\n").assert_says(1, &["line 5", "`x`", "support"]);
     fit("-", "--event e --family gamma", "x,e\n1,1\n2,2\n").assert_says(1, &["line 3", "`e`"]);
     fit("-", "--family normal --truncate 0,5", "1\n7\n").assert_says(1, &["line 2", "--truncate"]);
-    fit("-", "--family binomial", "1\n2\n").assert_says(2, &["--fix trials=N"]);
+    fit("-", "--family binomial", "1\n2\n").assert_says(2, &["--fix trials=VALUE"]);
     fit(RAIN, "--family gama", "").assert_says(2, &["did you mean `gamma`"]);
     fit(RAIN, "--family gamma --fix shap=1", "").assert_says(2, &["did you mean `shape`"]);
     fit(RAIN, "--log-density -(inchs-m)^2 --start m=0", "")

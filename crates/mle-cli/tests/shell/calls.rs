@@ -106,7 +106,6 @@ fn help_has_examples_and_completions_have_flags() {
     assert!(text(&folder.run(&["completions", "bash"]).stdout).contains("--separator"));
 }
 
-/// A flag is put after a phrase of the library's remedy, so rewording that phrase would lose it.
 #[test]
 fn a_remedy_names_its_flag() {
     let (tied, spread, classes) = ("x\n1\n1\n", "x\n1\n2\n1\n", "y,x\na,1\na,1\nb,3\nb,4\n");
@@ -117,7 +116,6 @@ fn a_remedy_names_its_flag() {
         ("x\nkg\n2\n3\n", "fit", "--skip"),
         ("a,b\n1,2\n3,4,5\n6,7\n", "fit --column a", "--separator"),
         ("x\0\n\0", "fit", "--encoding"),
-        (classes, "fit", "--column"),
         (tied, "fit --family normal", "--fix"),
         (tied, "fit --family kernel", "--bandwidth"),
         (spread, "fit --family kernel --truncate 0,5", "--family"),
@@ -129,6 +127,7 @@ fn a_remedy_names_its_flag() {
         (spread, "fit --log-density -x*exp(-a) --start a=1", "--fix"),
         (classes, "regress y~x", "--family"),
         (classes, "regress y~x --family binomial", "--firth --l2"),
+        ("x\n1\n2\n3\n", "fit --family student-t", "--fix"),
         (numbers, "regress y~x --family binomial", "--family --trials"),
         (numbers, "regress y~x --family poisson", "`offset"),
         (numbers, "regress y~x --robust hc3", "--robust"),
@@ -142,4 +141,15 @@ fn a_remedy_names_its_flag() {
             assert!(text(&said).contains(&format!(" ({flag}")), "{call}: {}", text(&said));
         }
     }
+}
+
+#[test]
+fn a_message_names_no_flag_that_the_subcommand_lacks() {
+    let folder = Folder::with("from,to\n1,2\n2,4\n3,7\n5,6\n");
+    let flags = "fit data.csv --lower from --upper to --family normal --save model.json";
+    assert_ends(&folder.run(&flags.split(' ').collect::<Vec<_>>()), 0, "");
+    assert_ends(&folder.run(&["fit", "data.csv"]), 2, "`--column`");
+    let output = folder.run(&["predict", "model.json", "data.csv"]);
+    assert_ends(&output, 1, "fitted to intervals");
+    assert!(!text(&output.stderr).contains("--"));
 }

@@ -94,7 +94,7 @@ fn try_out(model: &SavedModel, file: &TableFile) -> Result<()> {
             }
         }
         SavedModel::Regression(saved) => {
-            let found = saved.predictors(file)?;
+            let found = saved.recipe.predictors(file)?;
             let (model, x, offset) = (&saved.model, &found.x, found.offset.as_deref());
             _ = (model.predict(x, offset), model.probabilities(x, offset));
             _ = model.intervals(x, offset, 0.95);

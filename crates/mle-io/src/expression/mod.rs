@@ -7,7 +7,7 @@ use std::f64::consts::{LN_2, LN_10, PI};
 
 use mle_core::{Error, Real, Result, chunks};
 
-use crate::unknown_name;
+use crate::position;
 use syntax::{Node, Syntax};
 
 /// The longest expression or formula, in bytes.
@@ -16,23 +16,26 @@ pub const MAX_LENGTH: usize = 1 << 20;
 /// How deeply brackets, signs and powers may nest.
 pub const MAX_DEPTH: usize = 200;
 
-/// A function's names, and its value.
-type Function<R> = (&'static [&'static str], fn(R) -> R);
+/// A function's name, and its value.
+type Function<R> = (&'static str, fn(R) -> R);
 
-fn functions<R: Real>() -> [Function<R>; 12] {
+fn functions<R: Real>() -> [Function<R>; 15] {
     [
-        (&["ln", "log"], |x| x.ln()),
-        (&["log2"], |x| x.ln() / LN_2),
-        (&["log10"], |x| x.ln() / LN_10),
-        (&["ln_1p", "log1p"], |x| x.ln_1p()),
-        (&["exp"], |x| x.exp()),
-        (&["sqrt"], |x| x.sqrt()),
-        (&["abs"], |x| x.abs()),
-        (&["ln_gamma", "lgamma"], |x| x.ln_gamma()),
-        (&["sin"], |x| x.sin()),
-        (&["cos"], |x| x.cos()),
-        (&["atan"], |x| x.atan()),
-        (&["I"], |x| x),
+        ("ln", R::ln),
+        ("log", R::ln),
+        ("log2", |x| x.ln() / LN_2),
+        ("log10", |x| x.ln() / LN_10),
+        ("ln_1p", R::ln_1p),
+        ("log1p", R::ln_1p),
+        ("exp", R::exp),
+        ("sqrt", R::sqrt),
+        ("abs", R::abs),
+        ("ln_gamma", R::ln_gamma),
+        ("lgamma", R::ln_gamma),
+        ("sin", R::sin),
+        ("cos", R::cos),
+        ("atan", R::atan),
+        ("I", |x| x),
     ]
 }
 
@@ -140,9 +143,8 @@ impl Expression {
             })),
             Node::Dot => return Err(only_in_formulas('.')),
             Node::Call { function, argument, .. } => {
-                let names = functions::<f64>().map(|(names, _)| names);
-                let index = (names.iter().position(|names| names.contains(&function.as_str())))
-                    .ok_or_else(|| unknown_name("function", function, names.concat()))?;
+                let names = functions::<f64>().map(|(name, _)| name);
+                let index = position("function", function, names)?;
                 self.push(argument, known)?;
                 Step::Apply(index)
             }

@@ -4,117 +4,114 @@ use std::ops::Range;
 
 use mle_core::{Error, Result, chunks};
 
-use super::frame::Values;
+use super::Term;
+use super::frame::{KnownLevels, Values};
 use super::terms::{Product, Terms};
-use super::{MAX_CELLS, MAX_COLUMNS, Term};
-use crate::names::counted;
-use crate::table::Factor;
+use crate::table::{Factor, Rows};
 
-/// For each variable, its levels if it is a factor.
-pub(super) type Levels<'a> = [Option<&'a [String]>];
+/// The most columns of a design.
+const MAX_COLUMNS: usize = 5_000;
+
+/// The most cells of a design that is computed from the columns: 8 GB of them.
+const MAX_CELLS: usize = 1_000_000_000;
 
 /// The columns of a design, without the intercept's.
-pub(super) struct Coding {
+pub(super) struct Coding<'a> {
+    terms: &'a Terms,
+    levels: &'a KnownLevels,
     pub(super) names: Vec<String>,
-    pub(super) terms: Vec<Term>,
+    pub(super) spans: Vec<Term>,
     /// What each column multiplies: variables, and for a factor the level that it indicates.
     columns: Vec<Vec<(usize, u32)>>,
 }
 
-impl Coding {
-    pub(super) fn new(terms: &Terms, levels: &Levels) -> Result<Self> {
-        check_width(terms.products.len(), terms, levels)?;
-        let mut coding = Self { names: Vec::new(), terms: Vec::new(), columns: Vec::new() };
-        let mut spans_constant = terms.intercept;
+impl<'a> Coding<'a> {
+    pub(super) fn new(terms: &'a Terms, levels: &'a KnownLevels) -> Result<Self> {
+        let (names, spans, columns) = Default::default();
+        let mut coding = Self { terms, levels, names, spans, columns };
+        coding.check_width(terms.products.len())?;
+        // Whether the columns so far can sum to a constant. Without an intercept, the first factor's do.
+        let mut has_constant = terms.intercept;
         for (index, product) in terms.products.iter().enumerate() {
-            let (earlier, had_constant) = (&terms.products[..index], spans_constant);
-            let mut ranges: Vec<Range<usize>> = Vec::new();
+            let (mut coded_levels, mut is_all_cells) = (Vec::new(), has_constant);
             for &variable in product {
-                ranges.push(match levels[variable] {
-                    None => 0..1,
-                    // Without an intercept, the first factor stands in for one.
-                    Some(levels) if !std::mem::replace(&mut spans_constant, true) => {
-                        0..levels.len()
-                    }
-                    Some(levels) => {
-                        usize::from(has_margin(product, variable, earlier))..levels.len()
-                    }
-                });
-                if ranges.last().is_some_and(Range::is_empty) {
+                let Some(levels) = coding.levels_of(variable) else {
+                    coded_levels.push(0..1);
+                    is_all_cells = false;
+                    continue;
+                };
+                let has_base =
+                    has_constant && has_margin(product, variable, &terms.products[..index]);
+                if has_base && levels.len() == 1 {
                     return Err(one_level(&terms.variables[variable].label));
                 }
+                coded_levels.push(usize::from(has_base)..levels.len());
+                (has_constant, is_all_cells) = (true, is_all_cells && !has_base);
             }
-            let count =
-                ranges.iter().fold(1, |count: usize, range| count.saturating_mul(range.len()));
+            let count = coded_levels.iter().map(Range::len).fold(1, usize::saturating_mul);
             let start = coding.columns.len();
-            check_width(start.saturating_add(count), terms, levels)?;
+            coding.check_width(start.saturating_add(count))?;
             // The cells of `a:b` alone sum to the constant, so the first of them is the base.
-            let is_all_cells = product
-                .iter()
-                .zip(&ranges)
-                .all(|(&v, range)| levels[v].is_some() && range.start == 0);
-            for cell in usize::from(is_all_cells && had_constant)..count {
-                coding.push(terms, levels, product, &ranges, cell);
-            }
+            (usize::from(is_all_cells)..count)
+                .for_each(|cell| coding.push(product, &coded_levels, cell));
             coding
-                .terms
+                .spans
                 .push(Term { name: terms.label(product), columns: start..coding.columns.len() });
         }
         Ok(coding)
     }
 
+    fn levels_of(&self, variable: usize) -> Option<&'a Vec<String>> {
+        self.levels.get(&self.terms.variables[variable].label)
+    }
+
     /// Adds one combination of levels. The first variable's level changes fastest.
-    fn push(
-        &mut self,
-        terms: &Terms,
-        levels: &Levels,
-        product: &Product,
-        ranges: &[Range<usize>],
-        mut cell: usize,
-    ) {
+    fn push(&mut self, product: &Product, coded_levels: &[Range<usize>], mut cell: usize) {
         let (mut parts, mut names) = (Vec::new(), Vec::new());
-        for (&variable, range) in product.iter().zip(ranges) {
+        for (&variable, range) in product.iter().zip(coded_levels) {
             let (level, label) =
-                (range.start + cell % range.len(), &terms.variables[variable].label);
+                (range.start + cell % range.len(), &self.terms.variables[variable].label);
             cell /= range.len();
             parts.push((variable, level as u32));
-            names.push(
-                levels[variable]
-                    .map_or(label.clone(), |levels| format!("{label}[{}]", levels[level])),
-            );
+            let name = self.levels_of(variable).map(|levels| format!("{label}[{}]", levels[level]));
+            names.push(name.unwrap_or_else(|| label.clone()));
         }
         self.columns.push(parts);
         self.names.push(names.join(":"));
     }
 
-    /// Fills `cells` with the columns, end to end. A missing value gives NaN.
-    pub(super) fn fill(&self, values: &[Option<Values>], rows: usize, cells: &mut [f64]) {
-        chunks::map(cells.chunks_mut(rows).zip(&self.columns), |(out, parts)| {
+    /// The columns, end to end, given each variable's values. A missing value gives NaN.
+    pub(super) fn cells(&self, values: &[Option<Values>], rows: &Rows) -> Result<Vec<f64>> {
+        let count = rows.count();
+        let mut cells = self.allocate(count)?;
+        chunks::map(cells.chunks_mut(count).zip(&self.columns), |(out, parts)| {
             out.fill(1.0);
             for &(variable, level) in parts {
+                let indicator = |code| {
+                    if code == Factor::MISSING { f64::NAN } else { f64::from(code == level) }
+                };
                 match &values[variable] {
                     Some(Values::Numbers(numbers)) => {
                         out.iter_mut().zip(&**numbers).for_each(|(out, x)| *out *= x)
                     }
-                    Some(Values::Factor(factor)) => {
-                        for (out, &code) in out.iter_mut().zip(&factor.codes) {
-                            *out *= if code == Factor::MISSING {
-                                f64::NAN
-                            } else {
-                                f64::from(code == level)
-                            };
-                        }
-                    }
+                    Some(Values::Factor(factor)) => out
+                        .iter_mut()
+                        .zip(&factor.codes)
+                        .for_each(|(out, &code)| *out *= indicator(code)),
                     None => {}
                 }
             }
         });
+        let Some(at) = cells.iter().position(|x| x.is_infinite()) else { return Ok(cells) };
+        let error =
+            Error::invalid_data(format!("the product `{}` overflows", self.names[at / count]));
+        Err(rows.at(at % count, None, error.with_remedy("rescale its columns")))
     }
 
     /// Room for the cells, unless they are too many, or an ID column makes more columns than rows.
-    pub(super) fn allocate(&self, terms: &Terms, levels: &Levels, rows: usize) -> Result<Vec<f64>> {
-        let columns = self.columns.len() + usize::from(terms.intercept);
-        if let Some((label, count)) = widest_factor(terms, levels)
+    fn allocate(&self, rows: usize) -> Result<Vec<f64>> {
+        let columns = self.columns.len() + usize::from(self.terms.intercept);
+        if let Some((label, count)) = self.widest_factor()
             && count == rows
             && columns > rows
             && rows > 5
@@ -125,13 +122,36 @@ impl Coding {
             return Err(Error::not_identified(cause).with_remedy(leave_out(label)));
         }
         if rows.saturating_mul(self.columns.len()) > MAX_CELLS {
-            let cause = format!(
-                "the design has {rows} rows and {columns} columns, past the limit of {MAX_CELLS} cells"
-            );
-            return Err(too_large(cause, terms, levels));
+            let size = format!("{rows} rows and {columns} columns");
+            return Err(self.too_large(&format!(
+                "the design has {size}, past the limit of {MAX_CELLS} cells"
+            )));
         }
-        crate::zeros(rows * self.columns.len())
-            .map_err(|error| too_large(error.cause().to_owned(), terms, levels))
+        crate::zeros(rows * self.columns.len()).map_err(|error| self.too_large(error.cause()))
+    }
+
+    fn widest_factor(&self) -> Option<(&str, usize)> {
+        self.levels
+            .iter()
+            .map(|(label, levels)| (label.as_str(), levels.len()))
+            .max_by_key(|factor| factor.1)
+    }
+
+    fn check_width(&self, columns: usize) -> Result<()> {
+        if columns <= MAX_COLUMNS {
+            return Ok(());
+        }
+        Err(self.too_large(&format!("the design has more than the limit of {MAX_COLUMNS} columns")))
+    }
+
+    fn too_large(&self, cause: &str) -> Error {
+        match self.widest_factor() {
+            Some((label, count @ 51..)) => Error::invalid_data(format!(
+                "{cause}, because `{label}` is a factor with {count} levels"
+            ))
+            .with_remedy(format!("if it is an ID column, {}", leave_out(label))),
+            _ => Error::invalid_data(cause).with_remedy("use fewer terms"),
+        }
     }
 }
 
@@ -143,41 +163,11 @@ fn has_margin(product: &Product, variable: usize, earlier: &[Product]) -> bool {
 }
 
 fn one_level(label: &str) -> Error {
-    Error::not_identified(format!(
-        "`{label}` has only one level in the rows used, so it has no effect to estimate"
-    ))
-    .with_remedy(leave_out(label))
+    let cause =
+        format!("`{label}` has only one level in the rows used, so it has no effect to estimate");
+    Error::not_identified(cause).with_remedy(leave_out(label))
 }
 
 fn leave_out(label: &str) -> String {
     format!("leave `{label}` out of the formula")
-}
-
-fn widest_factor<'a>(terms: &'a Terms, levels: &Levels) -> Option<(&'a str, usize)> {
-    let factors = terms.variables.iter().zip(levels);
-    factors
-        .filter_map(|(variable, levels)| Some((variable.label.as_str(), (*levels)?.len())))
-        .max_by_key(|factor| factor.1)
-}
-
-fn check_width(columns: usize, terms: &Terms, levels: &Levels) -> Result<()> {
-    if columns <= MAX_COLUMNS {
-        return Ok(());
-    }
-    Err(too_large(
-        format!("the design has more than the limit of {MAX_COLUMNS} columns"),
-        terms,
-        levels,
-    ))
-}
-
-fn too_large(cause: String, terms: &Terms, levels: &Levels) -> Error {
-    match widest_factor(terms, levels).filter(|factor| factor.1 > 50) {
-        Some((label, count)) => Error::invalid_data(format!(
-            "{cause}, because `{label}` is a factor with {}",
-            counted(count, "level")
-        ))
-        .with_remedy(format!("if it is an ID column, {}", leave_out(label))),
-        None => Error::invalid_data(cause).with_remedy("use fewer terms"),
-    }
 }

@@ -1,7 +1,5 @@
 //! A formula applied to a file.
 
-use std::borrow::Cow;
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 use mle_core::{Error, Result};
@@ -10,11 +8,10 @@ use serde::{Deserialize, Serialize};
 
 use super::Formula;
 use super::coding::Coding;
-use super::frame::{Bound, Values, Wanted};
-use super::terms::{Product, Source, Terms};
-use crate::names::{NameIndex, excerpt};
-use crate::table::{Factor, Kind, Rows, Select, Table, TableFile};
-use crate::unknown_name;
+use super::frame::{Frame, KnownLevels, Values};
+use super::terms::{Source, Terms};
+use crate::names::NameIndex;
+use crate::table::{Factor, Kind, Rows, Select, TableFile};
 
 /// The right side of a formula as numbers.
 #[derive(Clone, Debug)]
@@ -70,135 +67,46 @@ pub struct Recipe {
     formula: String,
     /// What `.` meant. Without a `.`, the columns that the formula spells in another letter case.
     dot: Vec<String>,
-    levels: BTreeMap<String, Vec<String>>,
+    levels: KnownLevels,
 }
 
-/// A formula's variables, with the columns that they read.
-struct Frame<'a> {
-    terms: &'a Terms,
-    /// `None` for a variable that no term uses.
-    variables: Vec<Option<Bound<'a>>>,
-    offsets: Vec<Bound<'a>>,
-}
+impl Formula {
+    /// Reads the response as `kind`, the predictors, and `extras`: further columns of numbers, such
+    /// as weights, which `.` leaves out. A row with a missing value in any of them is dropped.
+    ///
+    /// # Errors
+    /// Those of [`TableFile::read`]. `InvalidData` where a term is not finite, and past
+    /// 5,000 columns or 10⁹ computed cells. `NotIdentified` for a factor with one level, or with as
+    /// many as there are rows.
+    pub fn design(&self, file: &TableFile, kind: Kind, extras: &[Select]) -> Result<Design> {
+        let (terms, dot) = self.terms(file, extras)?;
+        let mut left = self.response.clone();
+        left.read_as(kind);
+        let others = left.selects().chain(extras.iter().cloned());
+        let frame = Frame::read(&terms, others, |selects| file.read(&selects))?;
+        let not_numbers = |name: &str| Error::invalid_argument(format!("`{name}` must be numbers"));
 
-impl<'a> Frame<'a> {
-    fn new(terms: &'a Terms, wanted: &mut Wanted, kind: impl Fn(&str) -> Kind) -> Self {
-        let mut variables: Vec<_> = terms.variables.iter().map(|_| None).collect();
-        // In the order of the terms, so that plain columns are parsed into the design's own memory.
-        for &index in terms.products.iter().flatten() {
-            let variable = &terms.variables[index];
-            variables[index]
-                .get_or_insert_with(|| wanted.variable(variable, kind(&variable.label)));
-        }
-        let offsets =
-            terms.offsets.iter().map(|offset| wanted.variable(offset, Kind::Numbers)).collect();
-        Self { terms, variables, offsets }
-    }
-
-    fn values<'t>(&self, table: &'t Table) -> Result<Vec<Option<Values<'t>>>> {
-        self.variables
-            .iter()
-            .map(|bound| bound.as_ref().map(|bound| bound.values(table)).transpose())
-            .collect()
-    }
-
-    /// The design's cells, unless they are the table's first columns as they stand.
-    fn cells(
-        &self,
-        values: &[Option<Values>],
-        table: &Table,
-    ) -> Result<(Coding, Option<Vec<f64>>)> {
-        let levels: Vec<_> = values.iter().map(levels_of).collect();
-        let (coding, rows) = (Coding::new(self.terms, &levels)?, table.rows().count());
-        let is_in_place = |(index, product): (usize, &Product)| {
-            let is_plain = |bound: &Bound| {
-                matches!(bound.variable.source, Source::Column(..)) && bound.columns == [index]
-            };
-            let variable = product[0];
-            product.len() == 1
-                && levels[variable].is_none()
-                && self.variables[variable].as_ref().is_some_and(is_plain)
-        };
-        if self.terms.products.iter().enumerate().all(is_in_place) {
-            return Ok((coding, None));
-        }
-        let mut cells = coding.allocate(self.terms, &levels, rows)?;
-        coding.fill(values, rows, &mut cells);
-        if let Some(at) = cells.iter().position(|x| x.is_infinite()) {
-            let error =
-                Error::invalid_data(format!("the product `{}` overflows", coding.names[at / rows]));
-            return Err(table
-                .rows()
-                .locate(error.with_remedy("rescale its columns").at_row(at % rows), None));
-        }
-        Ok((coding, Some(cells)))
-    }
-
-    fn predictors(
-        &self,
-        (coding, cells): (Coding, Option<Vec<f64>>),
-        table: Table,
-    ) -> Result<Predictors> {
-        let mut offset: Option<Vec<f64>> = None;
-        for term in &self.offsets {
-            let term = term.compute(&table)?;
-            match &mut offset {
-                Some(sum) => sum.iter_mut().zip(term).for_each(|(sum, x)| *sum += x),
-                None => offset = Some(term),
+        let response = match (frame.values(&left)?, kind) {
+            (Values::Numbers(y), Kind::Labels) => Response::Factor(Factor::of_numbers(&y)),
+            (Values::Numbers(y), _) => Response::Numbers(y.into_owned()),
+            (Values::Factor(_), Kind::Numbers) => {
+                return Err(not_numbers(&left.label).preceded_by("the response"));
             }
-        }
-        let Coding { names, terms, .. } = coding;
-        let (x, rows) = table.into_matrix(if cells.is_some() { 0 } else { names.len() });
-        let x = cells.map_or(x, |cells| DMatrix::from_vec(rows.count(), names.len(), cells));
-        Ok(Predictors { x, intercept: self.terms.intercept, names, terms, offset, rows })
-    }
-}
-
-fn levels_of<'a>(values: &'a Option<Values>) -> Option<&'a [String]> {
-    match values {
-        Some(Values::Factor(factor)) => Some(&factor.levels),
-        _ => None,
-    }
-}
-
-pub(super) fn design(
-    formula: &Formula,
-    file: &TableFile,
-    kind: Kind,
-    extras: &[Select],
-) -> Result<Design> {
-    let (terms, dot) = formula.terms(file, extras)?;
-    let mut wanted = Wanted::default();
-    let frame = Frame::new(&terms, &mut wanted, |_| Kind::Guess);
-    let response = wanted.variable(&formula.response, kind);
-    let extras: Vec<usize> = extras.iter().map(|select| wanted.column(select.clone())).collect();
-    let table = file.read(&wanted.selects)?;
-
-    let response = match response.values(&table)? {
-        Values::Numbers(numbers) if kind == Kind::Labels => {
-            Response::Factor(Factor::of_numbers(&numbers))
-        }
-        Values::Numbers(numbers) => Response::Numbers(numbers.into_owned()),
-        Values::Factor(_) if kind == Kind::Numbers => {
-            return Err(Error::invalid_argument(format!(
-                "the response `{}` must be numbers",
-                formula.response()
-            )));
-        }
-        Values::Factor(factor) => Response::Factor(factor.into_owned()),
-    };
-    let extra = |index: usize| table.numbers(&table.names()[index]).map(<[f64]>::to_vec);
-    let extras = extras.into_iter().map(extra).collect::<Result<_>>()?;
-    let values = frame.values(&table)?;
-    let cells = frame.cells(&values, &table)?;
-    let levels = (terms.variables.iter().zip(&values))
-        .filter_map(|(variable, values)| {
-            Some((variable.label.clone(), levels_of(values)?.to_vec()))
+            (Values::Factor(factor), _) => Response::Factor(factor.into_owned()),
+        };
+        let extra = |select: &Select| {
+            frame.column(select).numbers().map(Vec::from).ok_or_else(|| not_numbers(select.name()))
+        };
+        let extras = extras.iter().map(extra).collect::<Result<_>>()?;
+        let (predictors, levels) = frame.predictors(&KnownLevels::new())?;
+        let dot = dot.names().map(str::to_owned).collect();
+        Ok(Design {
+            predictors,
+            response,
+            extras,
+            recipe: Recipe { formula: self.text.clone(), dot, levels },
         })
-        .collect();
-    let dot = dot.names().map(str::to_owned).collect();
-    let recipe = Recipe { formula: formula.text.clone(), dot, levels };
-    Ok(Design { predictors: frame.predictors(cells, table)?, response, extras, recipe })
+    }
 }
 
 impl Recipe {
@@ -207,20 +115,18 @@ impl Recipe {
         &self.formula
     }
 
+    /// Its terms, with each column read as the kind that it was in the fit.
     fn terms(&self) -> Result<Terms> {
-        let terms =
-            Terms::expand(&Formula::parse(&self.formula)?.right, &NameIndex::new(&self.dot))?;
-        for variable in terms.used().into_iter().map(|index| &terms.variables[index]) {
-            let is_sound = match (&variable.source, self.levels.get(&variable.label)) {
-                (Source::Column(..), Some(levels)) => !levels.is_empty(),
-                (Source::Column(_, Kind::Labels), None) | (Source::Arithmetic(_), Some(_)) => false,
-                (_, None) => true,
-            };
-            if !is_sound {
-                return Err(Error::invalid_data(format!(
-                    "the levels of `{}` do not fit the formula",
-                    variable.label
-                )));
+        let right = Formula::parse(&self.formula)?.right;
+        let mut terms = Terms::expand(&right, &NameIndex::new(&self.dot))?;
+        for index in terms.used() {
+            let variable = &mut terms.variables[index];
+            let levels = self.levels.get(&variable.label);
+            variable.read_as(if levels.is_some() { Kind::Labels } else { Kind::Numbers });
+            let is_factor = matches!(variable.source, Source::Column(_, Kind::Labels));
+            if is_factor != levels.is_some() || levels.is_some_and(Vec::is_empty) {
+                let cause = format!("the levels of `{}` do not fit the formula", variable.label);
+                return Err(Error::invalid_data(cause));
             }
         }
         Ok(terms)
@@ -231,48 +137,17 @@ impl Recipe {
     /// # Errors
     /// If it was loaded from a damaged file.
     pub fn names(&self) -> Result<Vec<String>> {
-        let terms = self.terms()?;
-        let levels = terms
-            .variables
-            .iter()
-            .map(|variable| self.levels.get(&variable.label).map(Vec::as_slice));
-        Ok(Coding::new(&terms, &levels.collect::<Vec<_>>())?.names)
+        Ok(Coding::new(&self.terms()?, &self.levels)?.names)
     }
 
     /// The predictors of every row of new data, whose columns are found by name. No response is
     /// needed. A missing value gives NaN in the columns, or the offset, that use it.
     ///
     /// # Errors
-    /// Those of [`TableFile::read`], and `InvalidData` for a level that the fit never saw.
+    /// `InvalidData` for a column that is absent, a level that the fit never saw, or a bad cell.
     pub fn predictors(&self, file: &TableFile) -> Result<Predictors> {
         let terms = self.terms()?;
-        let mut wanted = Wanted::default();
-        wanted.keeps_missing = true;
-        let kind = |label: &str| {
-            if self.levels.contains_key(label) { Kind::Labels } else { Kind::Numbers }
-        };
-        let frame = Frame::new(&terms, &mut wanted, kind);
-        let table = file.read(&wanted.selects)?;
-        let mut values = frame.values(&table)?;
-        for (variable, values) in terms.variables.iter().zip(&mut values) {
-            if let (Some(Values::Factor(factor)), Some(known)) =
-                (values, self.levels.get(&variable.label))
-            {
-                let locate = |error| table.rows().locate(error, Some(&variable.columns()[0]));
-                *factor = Cow::Owned(in_known_levels(factor, known).map_err(locate)?);
-            }
-        }
-        let cells = frame.cells(&values, &table)?;
-        frame.predictors(cells, table)
+        let frame = Frame::read(&terms, [], |selects| file.read_for_model(selects))?;
+        Ok(frame.predictors(&self.levels)?.0)
     }
-}
-
-fn in_known_levels(factor: &Factor, known: &[String]) -> Result<Factor> {
-    let factor = factor.with_levels(known);
-    let is_unseen = |code: &u32| (known.len()..factor.levels.len()).contains(&(*code as usize));
-    let Some(row) = factor.codes.iter().position(is_unseen) else { return Ok(factor) };
-    let label = factor.label(row).unwrap_or_default();
-    Err(Error::invalid_data(format!("the model never saw the level `{}`", excerpt(label)))
-        .with_remedy(unknown_name("level", label, known).remedy().unwrap_or_default())
-        .at_row(row))
 }

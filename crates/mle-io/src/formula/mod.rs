@@ -18,8 +18,9 @@ mod design;
 mod frame;
 mod terms;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
+use indexmap::IndexMap;
 use mle_core::{Error, ErrorKind, Result};
 
 use crate::expression::syntax::{Node, Syntax};
@@ -29,13 +30,7 @@ pub use design::{Design, Predictors, Recipe, Response, Term};
 use terms::{Source, Terms, Variable};
 
 /// The most terms that a formula may multiply out to.
-pub const MAX_TERMS: usize = 200_000;
-
-/// The most columns of a design.
-pub const MAX_COLUMNS: usize = 5_000;
-
-/// The most cells of a design that is computed from the columns: 8 GB of them.
-pub const MAX_CELLS: usize = 1_000_000_000;
+const MAX_TERMS: usize = 200_000;
 
 /// A formula such as `y ~ a * b + log(c) - 1`.
 #[derive(Clone, Debug)]
@@ -62,27 +57,12 @@ impl Formula {
         syntax.expect('~')?;
         let (right, _) = syntax.expression()?;
         syntax.finish()?;
-        Ok(Self {
-            text: text.to_owned(),
-            response: Variable::new(&left, label, Kind::Guess)?,
-            right,
-        })
+        Ok(Self { text: text.to_owned(), response: Variable::new(&left, label)?, right })
     }
 
     /// The left side, such as `y` or `log(y)`.
     pub fn response(&self) -> &str {
         &self.response.label
-    }
-
-    /// Reads the response as `kind`, the predictors, and `extras`: further columns of numbers, such
-    /// as weights, which `.` leaves out. A row with a missing value in any of them is dropped.
-    ///
-    /// # Errors
-    /// Those of [`TableFile::read`]. `InvalidData` where a term is not finite, and past
-    /// [`MAX_COLUMNS`] or [`MAX_CELLS`]. `NotIdentified` for a factor with one level, or with as
-    /// many as there are rows.
-    pub fn design(&self, file: &TableFile, kind: Kind, extras: &[Select]) -> Result<Design> {
-        design::design(self, file, kind, extras)
     }
 
     /// For a classifier: the class column as labels, and the feature columns, which keep their
@@ -104,8 +84,7 @@ impl Formula {
         if let Some(offset) = terms.offsets.first() {
             return Err(not_a_column(&offset.label));
         }
-        let mut features = Vec::new();
-        let mut positions = HashMap::new();
+        let mut features = IndexMap::new();
         for product in &terms.products {
             let ([_], Source::Column(name, kind)) =
                 (&product[..], &terms.variables[product[0]].source)
@@ -115,13 +94,12 @@ impl Formula {
             let mut feature = Select::new(name, *kind).keep_missing();
             feature.logicals_are_labels = true;
             // In `y ~ . + factor(a)`, the column counts once, as labels.
-            match *positions.entry(file.find(name)?).or_insert(features.len()) {
-                position if position == features.len() => features.push(feature),
-                position if *kind == Kind::Labels => features[position] = feature,
-                _ => {}
+            let column = file.find(name)?;
+            if *kind == Kind::Labels || !features.contains_key(column) {
+                features.insert(column, feature);
             }
         }
-        Ok((Select::labels(class), features))
+        Ok((Select::labels(class), features.into_values().collect()))
     }
 
     /// The terms, and the columns that `.` stood for or that must be matched in another letter case.
@@ -142,7 +120,8 @@ impl Formula {
                     // A duplicate name does no harm in a column that is only removed.
                     Err(_) => continue,
                 };
-                let is_response = are_columns(variable, &self.response) && column == taken[0];
+                let is_response =
+                    variable.is_column() && self.response.is_column() && column == taken[0];
                 if is_response && terms.products.contains(&vec![index]) {
                     let cause = format!("`{name}` is on both sides of the formula");
                     return Err(
@@ -159,10 +138,6 @@ impl Formula {
         }
         Ok((terms, dot))
     }
-}
-
-fn are_columns(a: &Variable, b: &Variable) -> bool {
-    matches!((&a.source, &b.source), (Source::Column(..), Source::Column(..)))
 }
 
 fn has_dot(node: &Node) -> bool {

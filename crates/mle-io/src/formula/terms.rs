@@ -1,14 +1,13 @@
 //! The right side of a formula, multiplied out into terms by R's rules.
 
-use std::collections::{HashMap, HashSet};
-
+use indexmap::{IndexMap, IndexSet};
 use mle_core::{Error, Result};
 
 use super::MAX_TERMS;
 use crate::expression::Expression;
 use crate::expression::syntax::Node;
 use crate::names::NameIndex;
-use crate::table::Kind;
+use crate::table::{Kind, Select};
 
 /// What a term multiplies: a column, or arithmetic on columns.
 #[derive(Clone, Debug)]
@@ -24,10 +23,9 @@ pub(super) enum Source {
 }
 
 impl Variable {
-    /// `kind` is what a bare name is read as.
-    pub(super) fn new(node: &Node, text: &str, kind: Kind) -> Result<Self> {
+    pub(super) fn new(node: &Node, text: &str) -> Result<Self> {
         let (label, source) = match node {
-            Node::Name { name, .. } => (name.as_str(), Source::Column(name.clone(), kind)),
+            Node::Name { name, .. } => (name.as_str(), Source::Column(name.clone(), Kind::Guess)),
             Node::Call { function, argument, .. }
                 if ["factor", "as.factor", "C"].contains(&&**function) =>
             {
@@ -41,6 +39,22 @@ impl Variable {
             _ => (text, Source::Arithmetic(Expression::compile(node)?)),
         };
         Ok(Self { label: label.to_owned(), source })
+    }
+
+    /// Reads a bare name as this kind, in place of a guess.
+    pub(super) fn read_as(&mut self, kind: Kind) {
+        if let Source::Column(_, guess @ Kind::Guess) = &mut self.source {
+            *guess = kind;
+        }
+    }
+
+    pub(super) fn is_column(&self) -> bool {
+        matches!(self.source, Source::Column(..))
+    }
+
+    pub(super) fn selects(&self) -> impl Iterator<Item = Select> {
+        let kind = if let Source::Column(_, kind) = self.source { kind } else { Kind::Numbers };
+        self.columns().iter().map(move |name| Select::new(name, kind))
     }
 
     pub(super) fn columns(&self) -> &[String] {
@@ -65,54 +79,33 @@ pub(super) struct Terms {
 }
 
 /// Products in the order of their first appearance.
-#[derive(Clone, Default)]
-struct Products {
-    list: Vec<Product>,
-    seen: HashSet<Product>,
-}
-
-impl Products {
-    fn add(&mut self, products: impl IntoIterator<Item = Product>) {
-        self.list.extend(products.into_iter().filter(|product| self.seen.insert(product.clone())));
-    }
-
-    fn of(products: impl IntoIterator<Item = Product>) -> Self {
-        let mut set = Self::default();
-        set.add(products);
-        set
-    }
-}
+type Products = IndexSet<Product>;
 
 struct Expander<'a> {
-    terms: Terms,
+    /// By a key that is the same for every spelling of one.
+    variables: IndexMap<String, Variable>,
+    offsets: Vec<Variable>,
+    intercept: bool,
     /// The columns that `.` stands for, or others whose spelling counts for any letter case.
     dot: &'a NameIndex,
-    positions: HashMap<String, usize>,
     /// How many more variables may be put into products, which bounds the time and the memory.
     budget: usize,
 }
 
 impl Terms {
     pub(super) fn expand(node: &Node, dot: &NameIndex) -> Result<Self> {
-        let terms = Self {
-            variables: Vec::new(),
-            products: Vec::new(),
-            offsets: Vec::new(),
-            intercept: true,
-        };
+        let (variables, offsets) = Default::default();
         let mut expander =
-            Expander { terms, dot, positions: HashMap::new(), budget: 10 * MAX_TERMS };
-        let mut products = expander.sum(node, true)?.list;
+            Expander { variables, offsets, intercept: true, dot, budget: 10 * MAX_TERMS };
+        let mut products = Vec::from_iter(expander.sum(node, true)?);
         products.sort_by_key(Vec::len);
-        Ok(Self { products, ..expander.terms })
+        let Expander { variables, offsets, intercept, .. } = expander;
+        Ok(Self { variables: variables.into_values().collect(), products, offsets, intercept })
     }
 
-    /// The variables that some term uses, rising.
-    pub(super) fn used(&self) -> Vec<usize> {
-        let mut used = self.products.concat();
-        used.sort_unstable();
-        used.dedup();
-        used
+    /// The variables that some term uses, in the order of the terms.
+    pub(super) fn used(&self) -> IndexSet<usize> {
+        self.products.iter().flatten().copied().collect()
     }
 
     pub(super) fn label(&self, product: &Product) -> String {
@@ -128,35 +121,33 @@ impl Expander<'_> {
             _ => (node, &[][..]),
         };
         let mut sum = Products::default();
-        for (sign, node) in
-            [('+', first)].into_iter().chain(others.iter().map(|(sign, node)| (*sign, node)))
-        {
+        let others = others.iter().map(|(sign, node)| (*sign, node));
+        for (sign, node) in [('+', first)].into_iter().chain(others) {
             let (adds, node) = match node {
                 Node::Negate(inner) => (sign == '-', &**inner),
                 _ => (sign == '+', node),
             };
             match node {
                 Node::Number(x) if is_outermost && (*x == 0.0 || *x == 1.0) => {
-                    self.terms.intercept = adds == (*x == 1.0);
+                    self.intercept = adds == (*x == 1.0);
                 }
                 Node::Call { function, argument, source }
                     if function == "offset" && adds && is_outermost =>
                 {
                     let offset = Source::Arithmetic(Expression::compile(argument)?);
-                    if self.terms.offsets.iter().all(|known| known.label != *source) {
-                        self.terms.offsets.push(Variable { label: source.clone(), source: offset });
+                    if self.offsets.iter().all(|known| known.label != *source) {
+                        self.offsets.push(Variable { label: source.clone(), source: offset });
                     }
                 }
-                _ if adds && sum.list.is_empty() => sum = self.product(node, is_outermost)?,
-                _ if adds => sum.add(self.product(node, is_outermost)?.list),
+                _ if adds && sum.is_empty() => sum = self.product(node, is_outermost)?,
+                _ if adds => sum.extend(self.product(node, is_outermost)?),
                 _ => {
                     let removed = self.product(node, false)?;
-                    self.spend(sum.list.len() / 100)?;
-                    sum.list.retain(|product| !removed.seen.contains(product));
-                    removed.list.iter().for_each(|product| _ = sum.seen.remove(product));
+                    self.spend(sum.len() / 100)?;
+                    sum.retain(|product| !removed.contains(product));
                 }
             }
-            if sum.list.len() > MAX_TERMS {
+            if sum.len() > MAX_TERMS {
                 return Err(too_many_terms());
             }
         }
@@ -165,9 +156,9 @@ impl Expander<'_> {
 
     fn product(&mut self, node: &Node, is_outermost: bool) -> Result<Products> {
         match node {
-            Node::Name { name, .. } => Ok(Products::of([self.variable(node, name)?])),
+            Node::Name { name, .. } => Ok(Products::from([self.variable(node, name)?])),
             Node::Call { function, source, .. } if function != "offset" => {
-                Ok(Products::of([self.variable(node, source)?]))
+                Ok(Products::from([self.variable(node, source)?]))
             }
             Node::Dot => {
                 let dot = self.dot;
@@ -175,21 +166,18 @@ impl Expander<'_> {
                 let column = |name: &str| {
                     self.variable(&Node::Name { name: name.to_owned(), is_quoted: true }, name)
                 };
-                Ok(Products::of(dot.names().map(column).collect::<Result<Vec<_>>>()?))
+                dot.names().map(column).collect()
             }
             Node::Chain(_, others) if "+-".contains(others[0].0) => self.sum(node, is_outermost),
             Node::Chain(first, others) => {
                 let mut left = self.product(first, false)?;
                 for (operator, node) in others {
                     let right = self.product(node, false)?;
-                    let crossed = match operator {
-                        '/' => return Err(arithmetic_outside('/')),
-                        _ => self.cross(&left, &right)?,
-                    };
-                    if *operator == '*' {
-                        left.add(right.list.into_iter().chain(crossed.list));
-                    } else {
-                        left = crossed;
+                    let crossed = self.cross(&left, &right)?;
+                    match operator {
+                        '*' => left.extend(right.into_iter().chain(crossed)),
+                        ':' => left = crossed,
+                        _ => return Err(arithmetic_outside(*operator)),
                     }
                 }
                 Ok(left)
@@ -199,9 +187,9 @@ impl Expander<'_> {
                 match operands[1] {
                     // R reads `x^2` as `x`, which is never what was meant.
                     Node::Number(order)
-                        if base.list.len() > 1 && order >= 1.0 && order.fract() == 0.0 =>
+                        if base.len() > 1 && order >= 1.0 && order.fract() == 0.0 =>
                     {
-                        let crossings = (order as usize).min(base.list.len());
+                        let crossings = (order as usize).min(base.len());
                         (1..crossings).try_fold(base.clone(), |power, _| self.cross(&base, &power))
                     }
                     _ => Err(arithmetic_outside('^')),
@@ -218,7 +206,7 @@ impl Expander<'_> {
     }
 
     fn variable(&mut self, node: &Node, text: &str) -> Result<Product> {
-        let variable = Variable::new(node, text, Kind::Guess)?;
+        let variable = Variable::new(node, text)?;
         let spelt = |name: &String| match self.dot.matches(name)[..] {
             [position] => self.dot.name(position).to_owned(),
             _ => name.clone(),
@@ -227,21 +215,20 @@ impl Expander<'_> {
             Source::Column(name, kind) => format!("{kind:?} {}", spelt(name)),
             Source::Arithmetic(expression) => format!("{:?}", expression.renamed(spelt)),
         };
-        let variables = &mut self.terms.variables;
-        Ok(vec![*self.positions.entry(key).or_insert_with(|| {
-            variables.push(variable);
-            variables.len() - 1
-        })])
+        let entry = self.variables.entry(key);
+        let position = entry.index();
+        entry.or_insert(variable);
+        Ok(vec![position])
     }
 
     fn cross(&mut self, left: &Products, right: &Products) -> Result<Products> {
         let mut crossed = Products::default();
-        for (a, b) in left.list.iter().flat_map(|a| right.list.iter().map(move |b| (a, b))) {
+        for (a, b) in left.iter().flat_map(|a| right.iter().map(move |b| (a, b))) {
             let mut product = [&a[..], b].concat();
             self.spend(product.len())?;
             product.sort_unstable();
             product.dedup();
-            crossed.add([product]);
+            crossed.insert(product);
         }
         Ok(crossed)
     }

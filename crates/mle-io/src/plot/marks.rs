@@ -50,10 +50,6 @@ impl Plane {
         };
         match &series.shape {
             Shape::Line(points) => self.line(svg, points.iter().copied(), stroke),
-            Shape::Steps(points) => {
-                let corners = points.windows(2).flat_map(|pair| [(pair[1].0, pair[0].1), pair[1]]);
-                self.line(svg, points.first().copied().into_iter().chain(corners), stroke);
-            }
             Shape::Points(points) => self.points(svg, points, color),
             Shape::Bars(bars) => {
                 let bar = |&(left, right, height): &(f64, f64, f64)| Area {
@@ -65,28 +61,18 @@ impl Plane {
                     width => Area { right: bar.left + width.max(1.0), ..bar },
                 };
                 let bars = thin::rectangles(bars.iter().map(bar));
-                svg.path(
-                    bars.into_iter().map(|bar| with_gap(bar).corners()),
-                    Paint::Fill(color, BAR_OPACITY),
-                );
+                let outlines = bars.into_iter().map(|bar| with_gap(bar).corners());
+                svg.path(outlines, Paint::fill(color, BAR_OPACITY));
             }
             Shape::Band(edges) => {
                 let spans = thin::rectangles(edges.iter().map(upright));
-                let (over, under) = (
-                    spans.iter().map(|s| (s.left, s.top)),
-                    spans.iter().map(|s| (s.left, s.bottom)),
-                );
-                svg.path(
-                    [over.chain(under.rev()).collect::<Vec<_>>()],
-                    Paint::Fill(color, BAND_OPACITY),
-                );
+                let over = spans.iter().map(|span| (span.left, span.top));
+                let under = spans.iter().rev().map(|span| (span.left, span.bottom));
+                svg.path([Vec::from_iter(over.chain(under))], Paint::fill(color, BAND_OPACITY));
             }
             Shape::ErrorBars(bars) => {
-                let bars = thin::rectangles(bars.iter().map(upright));
-                svg.path(
-                    bars.iter().map(|bar| [(bar.left, bar.top), (bar.left, bar.bottom)]),
-                    stroke,
-                );
+                let ends = |bar: Area| [(bar.left, bar.top), (bar.left, bar.bottom)];
+                svg.path(thin::rectangles(bars.iter().map(upright)).into_iter().map(ends), stroke);
             }
             Shape::Intervals(rows) => self.intervals(svg, rows, color),
             Shape::HeatMap(rows) => self.heat_map(svg, rows, color),
@@ -111,7 +97,7 @@ impl Plane {
                 _ => (4.0, 0.45),
             };
             return pixels
-                .for_each(|pixel| svg.path([[pixel]], Paint::Dots { color, diameter, opacity }));
+                .for_each(|pixel| svg.path([[pixel]], Paint::dots(color, diameter, opacity)));
         }
         let cells = thin::cloud(pixels, self.area);
         let densest = f64::from(cells.iter().map(|cell| cell.1).max().unwrap_or(1)) + 1.0;
@@ -119,7 +105,7 @@ impl Plane {
         for shade in 0..SHADES {
             let opacity = 0.35 + 0.65 * shade as f64 / (SHADES - 1) as f64;
             let dots = cells.iter().filter(|cell| shade_of(cell.1) == shade).map(|cell| [cell.0]);
-            svg.path(dots, Paint::Dots { color, diameter: 1.5 * thin::CELL, opacity });
+            svg.path(dots, Paint::dots(color, 1.5 * thin::CELL, opacity));
         }
     }
 
@@ -148,7 +134,7 @@ impl Plane {
                 let share = if count / sum > 0.0 { (count / sum).min(1.0) } else { 0.0 };
                 svg.path(
                     [Area { left, top, right, bottom }.corners()],
-                    Paint::Fill(color, 0.05 + 0.95 * share),
+                    Paint::fill(color, 0.05 + 0.95 * share),
                 );
 
                 let digits = if count.fract() == 0.0 {
@@ -176,11 +162,11 @@ fn stroke(series: &Series) -> Paint {
     let width = match series.shape {
         Shape::Horizontal(_) | Shape::Vertical(_) | Shape::Diagonal => 1.2,
         Shape::ErrorBars(_) => 1.5,
-        Shape::Steps(_) => 1.8,
         _ if series.is_dashed => 1.8,
         _ => 2.2,
     };
-    Paint::Stroke { color: series.ink(), width, is_dashed: series.is_dashed }
+    let paint = if series.is_dashed { Paint::dashed } else { Paint::solid };
+    paint(series.ink(), width)
 }
 
 /// Draws a series' sample for the legend, to the right of `(x, y)`.
@@ -190,10 +176,9 @@ pub(super) fn key(svg: &mut Svg, (x, y): Pixel, series: &Series) {
         [Area { left: x + 2.0, top: y - 5.5, right: x + KEY_WIDTH - 2.0, bottom: y + 5.5 }
             .corners()];
     match series.shape {
-        Shape::Bars(_) | Shape::HeatMap(_) => svg.path(patch, Paint::Fill(color, BAR_OPACITY)),
-        Shape::Band(_) => svg.path(patch, Paint::Fill(color, BAND_OPACITY)),
-        Shape::Points(_) => svg
-            .path([[(x + KEY_WIDTH / 2.0, y)]], Paint::Dots { color, diameter: 7.0, opacity: 0.9 }),
+        Shape::Bars(_) | Shape::HeatMap(_) => svg.path(patch, Paint::fill(color, BAR_OPACITY)),
+        Shape::Band(_) => svg.path(patch, Paint::fill(color, BAND_OPACITY)),
+        Shape::Points(_) => svg.path([[(x + KEY_WIDTH / 2.0, y)]], Paint::dots(color, 7.0, 0.9)),
         _ => svg.path([[(x, y), (x + KEY_WIDTH, y)]], stroke(series)),
     }
 }

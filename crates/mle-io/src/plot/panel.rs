@@ -124,7 +124,7 @@ impl Panel {
             !(low.is_some_and(|low| x < low) || high.is_some_and(|high| x > high))
         };
         for series in &self.series {
-            series.reach(|x, y| {
+            series.reach(|(x, y)| {
                 for ((range, axis), value) in ranges.iter_mut().zip(&self.axes).zip([x, y]) {
                     if axis.holds(value) && is_shown(x) {
                         *range = (range.0.min(value), range.1.max(value));

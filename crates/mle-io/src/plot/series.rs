@@ -34,7 +34,6 @@ const MAX_LABELS: usize = 60;
 #[derive(Clone, Debug)]
 pub(super) enum Shape {
     Line(Vec<(f64, f64)>),
-    Steps(Vec<(f64, f64)>),
     Points(Vec<(f64, f64)>),
     /// Left, right and height.
     Bars(Vec<(f64, f64, f64)>),
@@ -81,7 +80,9 @@ impl Series {
 
     /// A line that keeps each point's `y` until the next point's `x`, as a CDF does.
     pub fn steps(points: impl IntoIterator<Item = (f64, f64)>) -> Self {
-        Self::new(Shape::Steps(points.into_iter().collect()))
+        let points = Vec::from_iter(points);
+        let corners = points.windows(2).flat_map(|pair| [(pair[1].0, pair[0].1), pair[1]]);
+        Self::line(points.first().copied().into_iter().chain(corners))
     }
 
     /// A dot at each `(x, y)`. Many thousands become a cloud that is darker where they are denser.
@@ -168,29 +169,26 @@ impl Series {
     }
 
     /// Visits each `(x, y)` that the axes should reach. NaN stands for no demand on an axis.
-    pub(super) fn reach(&self, mut visit: impl FnMut(f64, f64)) {
+    pub(super) fn reach(&self, mut visit: impl FnMut((f64, f64))) {
         match &self.shape {
-            Shape::Line(points) | Shape::Steps(points) | Shape::Points(points) => {
-                points
-                    .iter()
-                    .filter(|(x, y)| x.is_finite() && y.is_finite())
-                    .for_each(|&(x, y)| visit(x, y));
-            }
-            Shape::Bars(bars) => bars.iter().for_each(|&(left, right, height)| {
-                visit(left, 0.0);
-                visit(right, height);
-            }),
+            Shape::Line(points) | Shape::Points(points) => points
+                .iter()
+                .copied()
+                .filter(|(x, y)| x.is_finite() && y.is_finite())
+                .for_each(visit),
+            Shape::Bars(bars) => bars
+                .iter()
+                .flat_map(|&(left, right, top)| [(left, 0.0), (right, top)])
+                .for_each(visit),
             Shape::Band(spans) | Shape::ErrorBars(spans) => {
-                spans.iter().for_each(|&(x, lower, upper)| {
-                    visit(x, lower);
-                    visit(x, upper);
-                })
+                spans.iter().flat_map(|&(x, low, high)| [(x, low), (x, high)]).for_each(visit)
             }
-            Shape::Intervals(rows) => {
-                rows.iter().flat_map(|&row| <[f64; 3]>::from(row)).for_each(|x| visit(x, f64::NAN));
-            }
-            Shape::Horizontal(y) => visit(f64::NAN, *y),
-            Shape::Vertical(x) => visit(*x, f64::NAN),
+            Shape::Intervals(rows) => rows
+                .iter()
+                .flat_map(|&row| <[f64; 3]>::from(row))
+                .for_each(|x| visit((x, f64::NAN))),
+            Shape::Horizontal(y) => visit((f64::NAN, *y)),
+            Shape::Vertical(x) => visit((*x, f64::NAN)),
             Shape::HeatMap(_) | Shape::Diagonal => {}
         }
     }

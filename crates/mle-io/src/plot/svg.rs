@@ -1,7 +1,5 @@
 //! The few SVG elements that figures are made of. Only [`Svg::text`] takes a user's words.
 
-use std::fmt::{self, Write};
-
 use mle_core::text::printable;
 
 use super::Color;
@@ -30,12 +28,8 @@ impl Area {
 }
 
 /// A coordinate, to a tenth of a pixel.
-struct Tenths(f64);
-
-impl fmt::Display for Tenths {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", (self.0 * 10.0).round() / 10.0 + 0.0)
-    }
+fn tenths(coordinate: f64) -> f64 {
+    (coordinate * 10.0).round() / 10.0 + 0.0
 }
 
 /// One line of words, and how they are set.
@@ -142,27 +136,26 @@ impl Text {
     }
 }
 
-/// How a path is painted.
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Paint {
-    Stroke {
-        color: Color,
-        width: f64,
-        is_dashed: bool,
-    },
-    /// With its opacity.
-    Fill(Color, f64),
-    /// Round ends of this diameter, for paths that are single points.
-    Dots {
-        color: Color,
-        diameter: f64,
-        opacity: f64,
-    },
-}
+/// How a path is painted, as its attributes.
+pub(super) struct Paint(String);
 
 impl Paint {
     pub(super) fn solid(color: Color, width: f64) -> Self {
-        Self::Stroke { color, width, is_dashed: false }
+        Self(format!(r#"stroke="{color}" stroke-width="{width}""#))
+    }
+
+    pub(super) fn dashed(color: Color, width: f64) -> Self {
+        Self(Self::solid(color, width).0 + r#" stroke-dasharray="6 4""#)
+    }
+
+    pub(super) fn fill(color: Color, opacity: f64) -> Self {
+        Self(format!(r#"fill="{color}" fill-opacity="{opacity:.2}""#))
+    }
+
+    /// Round ends, for paths that are single points.
+    pub(super) fn dots(color: Color, diameter: f64, opacity: f64) -> Self {
+        let Self(stroke) = Self::solid(color, diameter);
+        Self(format!(r#"{stroke} stroke-opacity="{opacity:.2}" stroke-linecap="round""#))
     }
 }
 
@@ -170,45 +163,23 @@ impl Paint {
 pub(super) struct Svg(String);
 
 impl Svg {
-    fn push(&mut self, text: fmt::Arguments) {
-        // Writing to a `String` cannot fail.
-        _ = self.0.write_fmt(text);
-    }
-
     /// One element that holds all these runs of joined points.
     pub(super) fn path<R: AsRef<[Pixel]>>(
         &mut self,
         runs: impl IntoIterator<Item = R>,
         paint: Paint,
     ) {
-        let mut runs = runs.into_iter().peekable();
+        let mut runs = runs.into_iter().filter(|run| !run.as_ref().is_empty()).peekable();
         if runs.peek().is_none() {
             return;
         }
-        self.0.push_str("<path d=\"");
+        self.0 += "<path d=\"";
         for run in runs {
-            for (index, &(x, y)) in run.as_ref().iter().enumerate() {
-                self.push(format_args!(
-                    "{}{} {}",
-                    if index == 0 { 'M' } else { ' ' },
-                    Tenths(x),
-                    Tenths(y)
-                ));
-            }
-            self.0.push_str(if run.as_ref().len() == 1 { "h0" } else { "" });
+            let places = run.as_ref().iter().map(|&(x, y)| format!("{} {}", tenths(x), tenths(y)));
+            let dot = if run.as_ref().len() == 1 { "h0" } else { "" };
+            self.0 += &format!("M{}{dot}", places.collect::<Vec<_>>().join(" "));
         }
-        match paint {
-            Paint::Stroke { color, width, is_dashed } => {
-                let dashes = if is_dashed { " stroke-dasharray=\"6 4\"" } else { "" };
-                self.push(format_args!("\" stroke=\"{color}\" stroke-width=\"{width}\"{dashes}/>\n"));
-            }
-            Paint::Fill(color, opacity) => {
-                self.push(format_args!("\" fill=\"{color}\" fill-opacity=\"{opacity:.2}\"/>\n"));
-            }
-            Paint::Dots { color, diameter, opacity } => self.push(format_args!(
-                "\" stroke=\"{color}\" stroke-width=\"{diameter}\" stroke-opacity=\"{opacity:.2}\" stroke-linecap=\"round\"/>\n"
-            )),
-        }
+        self.0 += &format!("\" {}/>\n", paint.0);
     }
 
     /// Sets text on a baseline through `(x, y)`.
@@ -217,28 +188,30 @@ impl Svg {
         if words.is_empty() {
             return;
         }
-        let (x, y, size) = (Tenths(x), Tenths(y), Tenths(*size));
-        self.push(format_args!("<text x=\"{x}\" y=\"{y}\" font-size=\"{size}\" fill=\"{color}\" text-anchor=\"{anchor}\""));
-        self.0.push_str(if text.is_bold { " font-weight=\"bold\"" } else { "" });
+        let [x, y, size] = [x, y, *size].map(tenths);
+        self.0 += &format!(
+            r#"<text x="{x}" y="{y}" font-size="{size}" fill="{color}" text-anchor="{anchor}""#
+        );
+        self.0 += if text.is_bold { r#" font-weight="bold""# } else { "" };
         if *turn != 0 {
-            self.push(format_args!(" transform=\"rotate(-{turn} {x} {y})\""));
+            self.0 += &format!(r#" transform="rotate(-{turn} {x} {y})""#);
         }
-        self.push(format_args!(">{}", escaped(words)));
+        self.0 += &format!(">{}", escaped(words));
         if let Some(exponent) = text.exponent {
             let exponent = exponent.to_string().replace('-', "−");
-            self.push(format_args!("<tspan dy=\"-5\" font-size=\"75%\">{exponent}</tspan>"));
+            self.0 += &format!(r#"<tspan dy="-5" font-size="75%">{exponent}</tspan>"#);
         }
-        self.0.push_str("</text>\n");
+        self.0 += "</text>\n";
     }
 
     /// Hides whatever `draw` puts outside the area.
     pub(super) fn clipped(&mut self, area: Area, draw: impl FnOnce(&mut Self)) {
         let [x, y, width, height] =
-            [area.left, area.top, area.right - area.left, area.bottom - area.top].map(Tenths);
+            [area.left, area.top, area.right - area.left, area.bottom - area.top].map(tenths);
         let frame = format!("x=\"{x}\" y=\"{y}\" width=\"{width}\" height=\"{height}\"");
-        self.push(format_args!("<svg {frame} viewBox=\"{x} {y} {width} {height}\">\n"));
+        self.0 += &format!("<svg {frame} viewBox=\"{x} {y} {width} {height}\">\n");
         draw(self);
-        self.0.push_str("</svg>\n");
+        self.0 += "</svg>\n";
     }
 
     pub(super) fn finish(self, width: f64, height: f64, title: &str) -> String {

@@ -13,7 +13,6 @@
 //! # Ok::<(), mle_core::Error>(())
 //! ```
 
-mod figure;
 mod response;
 mod saved;
 
@@ -23,13 +22,11 @@ use std::path::Path;
 
 use mle_core::{Error, Result};
 use mle_models::regression::{ColumnsTest, Family, Regression, RegressionFit};
-use mle_optim::{Fitted, IntervalKind};
+use mle_optim::Fitted;
 
 use crate::formula::{Design, Formula, Predictors, Recipe, Term};
-use crate::plot::Figure;
 use crate::table::{Kind, Rows, Select, TableFile};
 use crate::unknown_name;
-pub use figure::figure;
 pub use saved::SavedRegression;
 
 /// Fits a formula to a file. `regression` gives the family and any options.
@@ -127,10 +124,9 @@ impl TableFit {
     pub fn test_terms(&self, terms: &[impl AsRef<str>]) -> Result<ColumnsTest> {
         let mut columns = Vec::new();
         for name in terms.iter().map(AsRef::as_ref) {
-            let term =
-                self.terms.iter().find(|term| squeezed(&term.name).eq(squeezed(name))).ok_or_else(
-                    || unknown_name("term", name, self.terms.iter().map(|term| &term.name)),
-                )?;
+            let known = self.terms.iter().map(|term| &term.name);
+            let term = self.terms.iter().find(|term| squeezed(&term.name).eq(squeezed(name)));
+            let term = term.ok_or_else(|| unknown_name("term", name, known))?;
             columns.extend(&self.names[term.columns.clone()]);
         }
         self.fit.test_columns(columns)
@@ -143,24 +139,13 @@ impl TableFit {
             term != other
                 && term.name.split(':').all(|part| other.name.split(':').any(|same| same == part))
         };
-        let outer = self
-            .terms
-            .iter()
-            .filter(move |term| !self.terms.iter().any(|other| is_within(term, other)));
-        outer.map(|term| term.name.as_str())
+        let is_outer = move |term: &&Term| !self.terms.iter().any(|other| is_within(term, other));
+        self.terms.iter().filter(is_outer).map(|term| term.name.as_str())
     }
 
     /// The formula, as it was written.
     pub fn formula(&self) -> &str {
         self.recipe.formula()
-    }
-
-    /// The [`figure()`] of the fit, with 95% Wald intervals.
-    ///
-    /// # Errors
-    /// None for a fit that [`Self::new`] made.
-    pub fn figure(&self) -> Result<Figure> {
-        figure(self, &self.with_intervals(IntervalKind::Wald, 0.95)?, self.formula())
     }
 
     /// The model without its data, which predicts from tables and can be saved.

@@ -29,20 +29,12 @@ impl SavedRegression {
         if self.counts_successes { &[] } else { self.model.classes() }
     }
 
-    /// The predictors and offset of every row of a table, whose columns are found by name.
-    ///
-    /// # Errors
-    /// `InvalidData` for a column that is absent, a level that the fit never saw, or a bad cell.
-    pub fn predictors(&self, file: &TableFile) -> Result<Predictors> {
-        self.recipe.predictors(file).map_err(crate::needed)
-    }
-
     /// [`RegressionModel::predict`] of every row of a table. A row with a missing value gets NaN.
     ///
     /// # Errors
-    /// Those of [`Self::predictors`].
+    /// Those of [`Recipe::predictors`].
     pub fn predict(&self, file: &TableFile) -> Result<Vec<f64>> {
-        let Predictors { x, offset, .. } = self.predictors(file)?;
+        let Predictors { x, offset, .. } = self.recipe.predictors(file)?;
         self.model.predict(x, offset.as_deref())
     }
 

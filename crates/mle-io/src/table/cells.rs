@@ -3,8 +3,10 @@
 use std::borrow::Cow;
 
 use memchr::memchr;
+use mle_core::Error;
 
 use super::Separator;
+use super::rows::place;
 use super::source::line_ends;
 
 /// Where a cell lies in its block, with any quotes and spaces round it.
@@ -30,6 +32,12 @@ pub(super) struct Position {
 /// A cell opens with a quote that nothing closes.
 #[derive(Debug)]
 pub(super) struct OpenQuote;
+
+pub(super) fn open_quote(line: usize) -> Error {
+    Error::invalid_data("a cell opens with a quote that is never closed")
+        .at(place(line, None))
+        .with_remedy("close it, and double any quote inside a quoted cell")
+}
 
 /// Walks the records of a block. A record is a line, unless a quoted cell holds a line end.
 pub(super) struct Records<'a> {

@@ -50,13 +50,6 @@ impl<'a> Column<'a> {
         }
     }
 
-    pub(crate) fn len(&self) -> usize {
-        match self {
-            Self::Numbers(numbers) => numbers.len(),
-            Self::Factor(factor) => factor.codes.len(),
-        }
-    }
-
     /// Whether this row has no value.
     pub fn is_missing(&self, row: usize) -> bool {
         match self {

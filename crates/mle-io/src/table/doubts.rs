@@ -3,31 +3,30 @@
 use mle_core::{Error, Result};
 
 use super::layout::Layout;
-use super::number::{self, Clues, Style};
+use super::number::{self, Clues, Style, is_value};
 use super::rows::place;
 use super::{Column, Factor, Kind, Table};
 use crate::names::excerpt;
 
-const AS_LABELS: &str = "if the column holds labels, write `factor(…)` round its name in a formula";
-
 pub(super) fn not_a_number(cell: &str, kind: Kind, is_under_header: bool) -> Error {
     let (cause, remedy) = if Style::PLAIN.parse(cell).is_some_and(f64::is_infinite) {
-        ("is not a finite number", "correct it, or leave the cell empty".to_owned())
+        ("is not a finite number", "correct it, or leave the cell empty")
     } else if Clues::of(cell) == Some(Clues::default()) {
         (
             "can be read two ways, with a decimal mark or with a thousands mark",
-            "state the decimal mark".to_owned(),
+            "state the decimal mark",
         )
     } else if number::is_number(cell) {
-        ("has another decimal mark than the other numbers", "write them all one way".to_owned())
+        ("has another decimal mark than the other numbers", "write them all one way")
     } else if is_under_header && !cell.starts_with(|c: char| c.is_ascii_digit() || c == '#') {
-        (
-            "is not a number, and may be a unit or a second header",
-            "remove that line or, if it is the header, state how many lines to skip".to_owned(),
-        )
+        let remedy = "remove that line or, if it names the columns, state how many lines to skip";
+        ("is not a number, and may be a unit or a second header", remedy)
+    } else if kind == Kind::Guess {
+        let remedy = "write a plain number, or leave the cell empty; if the column holds labels, \
+                      write `factor(…)` round its name in a formula";
+        ("is not a number", remedy)
     } else {
-        let or_labels = if kind == Kind::Guess { format!("; {AS_LABELS}") } else { String::new() };
-        ("is not a number", format!("write a plain number, or leave the cell empty{or_labels}"))
+        ("is not a number", "write a plain number, or leave the cell empty")
     };
     Error::invalid_data(format!("`{cell}` {cause}")).with_remedy(remedy)
 }
@@ -73,9 +72,7 @@ pub(super) fn refuse_totals(table: &Table, last_row_name: &str) -> Result<()> {
     {
         let error =
             Error::invalid_data(format!("the row `{last_row_name}` sums the rows above it"));
-        return Err(table
-            .rows
-            .locate(error.with_remedy("remove it").at_row(table.rows.count() - 1), None));
+        return Err(table.rows.at(table.rows.count() - 1, None, error.with_remedy("remove it")));
     }
     Ok(())
 }
@@ -97,26 +94,28 @@ pub(super) fn refuse_units(table: &Table, layout: &Layout) -> Result<()> {
     }
 }
 
-/// Above one column of labels, a title looks like a header, and the header like a label that occurs
-/// once. The share of such labels is the chance that a true one comes first.
-pub(super) fn doubt_title(table: &Table, header: &str) -> Result<Option<String>> {
-    let Some(factor) = table.factors.first().filter(|factor| opens_alone(factor)) else {
-        return Ok(None);
-    };
-    let first = factor.label(0).unwrap_or_default();
+/// In one column of labels, a header looks like a label that occurs once. So the line that was taken
+/// for it may be a label, and the first label may be the header, under a title. The share of the rows
+/// with such a label is the chance that a true one comes first.
+pub(super) fn doubt_header(table: &Table, layout: &Layout) -> Result<Option<String>> {
+    let (1, [factor, ..]) = (layout.names.len(), &table.factors[..]) else { return Ok(None) };
+    let (header, first) = (layout.names.name(0), factor.label(0).unwrap_or_default());
     let singles = factor.counts().into_iter().filter(|&count| count == 1).count();
-    let (rows, words) = (factor.codes.len(), header.split_whitespace().count());
-    let is_rare = 20 * singles <= rows;
-    if !first.starts_with(char::is_alphabetic) || 2 * singles > rows || words == 1 && !is_rare {
-        return Ok(None);
+    let is_rare = |singles: usize| 20 * singles <= factor.codes.len();
+    if layout.may_be_title && opens_alone(factor) && first.starts_with(char::is_alphabetic) {
+        let place = place(table.rows.line(0), Some(header));
+        let cause =
+            format!("`{}` occurs only here, and may be a header under a title", excerpt(first));
+        if is_rare(singles) || singles == 1 && header.split_whitespace().count() > 2 {
+            let remedy = "remove the title, or state how many lines to skip, which may be 0";
+            return Err(Error::invalid_data(cause).at(place).with_remedy(remedy));
+        }
+        let name = excerpt(header);
+        return Ok(Some(format!("{place}: {cause}; it counts as a label, and `{name}` does not")));
     }
-    let place = place(table.rows.line(0), Some(header));
-    let cause = format!("`{}` occurs only here, and may be a header under a title", excerpt(first));
-    if words > 1 && is_rare || words > 2 && singles == 1 {
-        let remedy = "remove the title, or state how many lines to skip, which may be 0";
-        return Err(Error::invalid_data(cause).at(place).with_remedy(remedy));
-    }
-    Ok(Some(format!("{place}: {cause}; it counts as a label")))
+    let are_words = !factor.levels.iter().all(|label| is_value(label));
+    Ok((layout.may_be_row && are_words && !is_rare(singles + 1))
+        .then(|| format!("`{}` is taken as the column's name, not as a label", excerpt(header))))
 }
 
 /// Whether no other row has the first row's label.

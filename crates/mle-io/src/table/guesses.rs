@@ -2,12 +2,11 @@
 
 use mle_core::Result;
 
-use super::block::Oddities;
 use super::cells::{self, Records};
 use super::doubts::not_a_number;
 use super::number::{self, Clues, Style};
-use super::parse::{Parsed, Plan};
-use super::{Kind, Select, Table, TableFile};
+use super::parse::{Oddities, Parsed, Plan};
+use super::{Column, Kind, Select, Table, TableFile};
 
 /// The plans that the first rows suggest.
 pub(super) struct Guesses<'a> {
@@ -95,20 +94,17 @@ impl<'a> Guesses<'a> {
                 || x.fract() == 0.0
                 || (1.0..1000.0).contains(&x.abs()) && is_whole(x * 1000.0)
         };
-        for ((plan, seen), (name, column)) in self.plans.iter().zip(&self.seen).zip(table.columns())
-        {
-            let Some(numbers) = column
-                .numbers()
-                .filter(|numbers| plan.style == Style::PLAIN && numbers.iter().all(may_be_grouped))
-            else {
-                continue;
-            };
+        for (index, (name, column)) in table.columns().enumerate() {
+            let Column::Numbers(numbers) = column else { continue };
             // Past the sampled cells, only a third decimal shows that three were written.
-            if let Some(row) = numbers.iter().position(|&x| {
-                x.is_finite() && !is_whole(if seen.has_point { x } else { x * 100.0 })
-            }) {
+            let scale = if self.seen[index].has_point { 1.0 } else { 100.0 };
+            if self.plans[index].style == Style::PLAIN
+                && numbers.iter().all(may_be_grouped)
+                && let Some(row) =
+                    numbers.iter().position(|x| x.is_finite() && !is_whole(scale * x))
+            {
                 let error = not_a_number(&format!("{:.3}", numbers[row]), Kind::Numbers, false);
-                return Err(table.rows.locate(error.at_row(row), Some(name)));
+                return Err(table.rows.at(row, Some(name), error));
             }
         }
         Ok(())
@@ -123,7 +119,7 @@ impl<'a> Guesses<'a> {
             numbers.zip(&parsed.oddities)
         {
             plan.as_labels =
-                select.kind == Kind::Guess && 2 * words > parsed.rows.count() - missing;
+                select.kind == Kind::Guess && 2 * words > parsed.table.rows.count() - missing;
             seen.clues = seen.clues.and(*clues);
         }
         self.choose_styles();

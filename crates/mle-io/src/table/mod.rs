@@ -16,41 +16,41 @@
 //! # Ok::<(), mle_core::Error>(())
 //! ```
 
-mod block;
+// `source` cuts the bytes into blocks of UTF-8, and `layout` guesses the separator and the header from
+// the first of them. `read` has `guesses` choose each column's kind, `parse` fill the columns, and
+// `doubts` question the result.
 mod cells;
 mod columns;
-mod decimals;
 mod doubts;
 mod factor;
 mod guesses;
-mod header;
 mod layout;
 mod number;
 mod parse;
-mod quick;
 mod read;
 mod rows;
-mod sample;
 mod select;
 mod source;
+mod write;
 
-use std::fs::File;
 use std::io::Read;
+use std::ops::Range;
 use std::path::Path;
 
 use mle_core::{Error, Result, text};
 
-use crate::names::unknown_name;
-use cells::{Position, Records};
+use crate::names::{excerpt, listed, nearest, unknown_name};
+use cells::{Position, Records, open_quote};
 pub use columns::{Column, Table};
 pub use factor::Factor;
 use layout::Layout;
 pub use rows::Rows;
 pub use select::{Kind, Select};
 use source::{Block, Source};
+pub use write::{CsvWriter, Heading};
 
 /// The longest line that is read.
-pub const MAX_LINE_BYTES: usize = 16 << 20;
+const MAX_LINE_BYTES: usize = 16 << 20;
 
 /// The longest that a row with line ends inside quotes is sure to be read.
 const MAX_QUOTED_BYTES: usize = 1 << 20;
@@ -109,40 +109,28 @@ impl TableFile {
 
     /// [`Self::open`], guessing only what the options leave open.
     pub fn open_with(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Self> {
-        let source = File::open(&path).map_err(source::unreadable).and_then(Source::from_file);
-        Self::new(source.map_err(|error| error.at(path.as_ref().display().to_string()))?, options)
+        let (path, encoding) = (path.as_ref(), source::encoding(options)?);
+        let source = Source::from_path(path, encoding);
+        Self::new(source.map_err(|error| error.at(path.display().to_string()))?, options)
     }
 
     /// [`Self::open_with`] for standard input, or for bytes in memory.
     pub fn from_reader(reader: impl Read, options: &ReadOptions) -> Result<Self> {
-        Self::new(Source::from_reader(reader)?, options)
+        Self::new(Source::from_reader(reader, source::encoding(options)?)?, options)
     }
 
     fn new(source: Source, options: &ReadOptions) -> Result<Self> {
-        let (source, mut blocks) = source.into_text(options.encoding.as_deref())?;
-        let start = blocks.first().map_or(0, |block| block.bytes.start);
-        let (mut end, mut lines) = (start, 0usize);
-        for block in &blocks {
-            // Fewer records will do where they are very long.
-            let enough = if end > MAX_QUOTED_BYTES { 8 } else { sample::SAMPLE };
-            if lines.saturating_sub(options.skip.unwrap_or(0)) >= enough || end > 8 * MAX_LINE_BYTES
-            {
-                break;
-            }
-            (end, lines) = (block.bytes.end, lines + block.line_ends);
-        }
-        let mut layout = Layout::guess(&source.get(start..end)?, options)?;
-        layout.body.bytes += start;
+        let (source, mut blocks) = source.into_text(source::encoding(options)?)?;
+        let head = head(&blocks, options.skip.unwrap_or(0));
+        let mut layout = Layout::guess(&source.get(head.clone())?, options)?;
+        layout.body.bytes += head.start;
 
-        let Position { bytes: body, lines: mut lines_before } = layout.body;
-        let above = blocks.iter().take_while(|block| block.bytes.end <= body).count();
-        lines_before -= blocks.drain(..above).map(|block| block.line_ends).sum::<usize>();
+        // The blocks are made to begin with the first row.
+        let above = blocks.iter().take_while(|block| block.bytes.end <= layout.body.bytes).count();
+        let lines_above: usize = blocks.drain(..above).map(|block| block.line_ends).sum();
         if let Some(first) = blocks.first_mut() {
-            first.bytes.start = body;
-            first.line_ends = first.line_ends.saturating_sub(lines_before);
-        }
-        if layout.names.names().next().is_none() {
-            return Err(Error::invalid_data("no column has a name").with_remedy("add a header"));
+            first.bytes.start = layout.body.bytes;
+            first.line_ends = first.line_ends.saturating_sub(layout.body.lines - lines_above);
         }
         let mut file = Self { source, blocks, layout, decimal: options.decimal };
         file.cut_between_records()?;
@@ -152,26 +140,21 @@ impl TableFile {
     /// Hands a record whose quoted cell runs past the end of a block to the next block.
     fn cut_between_records(&mut self) -> Result<()> {
         let mut line = self.layout.body.lines + 1;
-        for next in 1..self.blocks.len() {
-            let block = &self.blocks[next - 1];
-            if block.odd_quotes {
-                let bytes = self.source.get(block.bytes.clone())?;
-                if let Some(Position { bytes: at, lines }) =
-                    open_record(&bytes, self.layout.separator)
-                {
-                    if bytes.len() - at > MAX_QUOTED_BYTES {
-                        return Err(open_quote(line + lines));
-                    }
-                    let (cut, moved) =
-                        (block.bytes.start + at, block.line_ends.saturating_sub(lines));
-                    (self.blocks[next - 1].bytes.end, self.blocks[next - 1].line_ends) =
-                        (cut, lines);
-                    let next = &mut self.blocks[next];
-                    (next.bytes.start, next.line_ends, next.odd_quotes) =
-                        (cut, next.line_ends + moved, true);
+        for index in 1..self.blocks.len() {
+            if let [block, next] = &mut self.blocks[index - 1..=index]
+                && block.odd_quotes
+                && let Some(open) =
+                    open_record(&self.source.get(block.bytes.clone())?, self.layout.separator)
+            {
+                if block.bytes.len() - open.bytes > MAX_QUOTED_BYTES {
+                    return Err(open_quote(line + open.lines));
                 }
+                block.bytes.end = block.bytes.start + open.bytes;
+                next.bytes.start = block.bytes.end;
+                next.line_ends += block.line_ends.saturating_sub(open.lines);
+                (block.line_ends, next.odd_quotes) = (open.lines, true);
             }
-            line += self.blocks[next - 1].line_ends;
+            line += self.blocks[index - 1].line_ends;
         }
         Ok(())
     }
@@ -213,35 +196,58 @@ impl TableFile {
     pub fn only_column(&self) -> Result<&str> {
         match (self.names().next(), self.names().count()) {
             (Some(name), 1) => Ok(name),
-            (_, count) => {
-                Err(Error::invalid_argument(format!("the table has {count} columns")).with_remedy(
-                    format!("choose a column among {}", text::list(self.names().take(30))),
-                ))
-            }
+            (_, count) => Err(Error::invalid_argument(format!("the table has {count} columns"))
+                .with_remedy(format!("choose one among {}", listed(self.names())))),
         }
     }
 
     /// The column for a model that was fitted to one of this name, or to intervals. A lone column
     /// without a header is called `x`, and stands for any other.
-    ///
-    /// # Errors
-    /// Those of [`Self::only_column`], if there is no name.
     pub(crate) fn column_like<'a>(&'a self, fitted: Option<&'a str>) -> Result<&'a str> {
         match (fitted, self.only_column()) {
             (Some(name), Ok(only)) if name == "x" || only == "x" => Ok(only),
             (Some(name), _) => Ok(name),
-            (None, only) => only,
+            (None, only) => only.map_err(|error| {
+                Error::invalid_data(format!(
+                    "the model was fitted to intervals, and {}",
+                    error.cause()
+                ))
+                .with_remedy("give a table of just the values")
+            }),
         }
     }
 
-    /// Parses the selected columns, on all threads.
-    ///
-    /// # Errors
-    /// Those of [`Self::find`]. `InvalidData`, with its line, for a ragged row or for a cell that
-    /// is no finite number in a column of numbers, and if no row is left.
-    pub fn read(&self, columns: &[Select]) -> Result<Table> {
-        read::read(self, columns)
+    /// Every row of the columns that a saved model needs. If one is absent, the fault is the table's.
+    pub(crate) fn read_for_model(
+        &self,
+        selects: impl IntoIterator<Item = Select>,
+    ) -> Result<Table> {
+        let selects: Vec<Select> = selects.into_iter().map(Select::keep_missing).collect();
+        let is_absent = |name: &&str| self.layout.names.matches(name).is_empty();
+        let Some(name) = selects.iter().map(Select::name).find(is_absent) else {
+            return self.read(&selects);
+        };
+        let remedy = match nearest(name, self.names()) {
+            Some(other) => format!("if `{}` is meant, rename it", excerpt(other)),
+            None => format!("add it, for the table has only {}", listed(self.names())),
+        };
+        let cause = format!("there is no column `{}`, and the model needs it", excerpt(name));
+        Err(Error::invalid_data(cause).with_remedy(remedy))
     }
+}
+
+/// The bytes that the layout is guessed from. Fewer records will do where they are very long.
+fn head(blocks: &[Block], skip: usize) -> Range<usize> {
+    let start = blocks.first().map_or(0, |block| block.bytes.start);
+    let (mut end, mut lines) = (start, 0usize);
+    for block in blocks {
+        let enough = if end > MAX_QUOTED_BYTES { 8 } else { layout::SAMPLE };
+        if lines.saturating_sub(skip) >= enough || end > 8 * MAX_LINE_BYTES {
+            break;
+        }
+        (end, lines) = (block.bytes.end, lines + block.line_ends);
+    }
+    start..end
 }
 
 /// Where the first record that leaves a quote open begins.
@@ -255,10 +261,4 @@ fn open_record(bytes: &[u8], separator: Separator) -> Option<Position> {
         }
     }
     None
-}
-
-fn open_quote(line: usize) -> Error {
-    Error::invalid_data("a cell opens with a quote that is never closed")
-        .at(rows::place(line, None))
-        .with_remedy("close it, and double any quote inside a quoted cell")
 }

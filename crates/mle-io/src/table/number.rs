@@ -21,6 +21,14 @@ pub(super) fn is_number(text: &str) -> bool {
     Clues::of(text).is_some()
 }
 
+pub(super) fn is_value(text: &str) -> bool {
+    is_number(text) || logical(text).is_some()
+}
+
+pub(super) fn is_word(text: &str) -> bool {
+    !is_value(text) && !is_missing(text)
+}
+
 /// How a column writes its numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Style {

@@ -1,141 +1,127 @@
 //! Columns parsed, checked, and rid of the rows that are not wanted.
 
-use mle_core::text::{self, Number};
+use mle_core::text::Number;
 use mle_core::{Error, Result};
 
-use super::block::Oddities;
 use super::columns::Slot;
-use super::doubts::{doubt_labels, doubt_title, not_a_number, refuse_totals, refuse_units};
+use super::doubts::{doubt_header, doubt_labels, not_a_number, refuse_totals, refuse_units};
 use super::guesses::Guesses;
-use super::parse::{Parsed, Plan, parse};
+use super::parse::{Oddities, Parsed, parse};
 use super::rows::place;
 use super::{Column, Factor, Kind, Rows, Select, Table, TableFile};
-use crate::names::counted;
+use crate::names::{counted, listed};
 
-pub(super) fn read(file: &TableFile, selects: &[Select]) -> Result<Table> {
-    let mut guesses = Guesses::new(file, selects)?;
-    let mut parsed = parse(file, &guesses.plans)?;
-    if guesses.revise(&parsed) {
-        drop(parsed);
-        parsed = parse(file, &guesses.plans)?;
-    }
-    let Parsed { numbers, oddities, factors, mut rows, last_row_name } = parsed;
-    if rows.count() == 0 {
-        return Err(Error::invalid_data("the input has a header, but no rows"));
-    }
-    rows.notes.clone_from(&file.layout.notes);
-    let slots = slots(&guesses.plans);
-    let names = selects.iter().map(|select| select.name.clone()).collect();
-    let mut table = Table { names, slots, numbers, factors, rows };
+impl TableFile {
+    /// Parses the selected columns, on all threads.
+    ///
+    /// # Errors
+    /// Those of [`Self::find`]. `InvalidData`, with its line, for a ragged row or for a cell that
+    /// is no finite number in a column of numbers, and if no row is left.
+    pub fn read(&self, selects: &[Select]) -> Result<Table> {
+        let mut guesses = Guesses::new(self, selects)?;
+        let mut parsed = parse(self, &guesses.plans)?;
+        if guesses.revise(&parsed) {
+            drop(parsed);
+            parsed = parse(self, &guesses.plans)?;
+        }
+        let Parsed { mut table, oddities, last_row_name } = parsed;
+        if table.rows.count() == 0 {
+            return Err(Error::invalid_data("the input has a header, but no rows"));
+        }
+        table.names = selects.iter().map(|select| select.name.clone()).collect();
+        table.rows.notes.clone_from(&self.layout.notes);
 
-    let mut incomplete = Vec::new();
-    let mut faults = Vec::new();
-    for (index, select) in selects.iter().enumerate() {
-        let has_missing = match table.slots[index] {
-            Slot::Numbers(column) => {
-                let Oddities { first_bad, words, missing, .. } = &oddities[column];
-                faults.extend(first_bad.as_ref().map(|(line, cell)| (*line, cell, select, *words)));
-                *missing > 0
-            }
-            Slot::Factor(column) => table.factors[column].codes.contains(&Factor::MISSING),
-        };
-        incomplete.extend((has_missing && !select.keeps_missing).then_some(index));
-    }
-    if let Some((line, cell, select, words)) = faults.into_iter().min_by_key(|fault| fault.0) {
-        let is_first = line == table.rows.line(0) && words == 1 && table.rows.count() > 1;
-        let error = not_a_number(cell, select.kind, is_first && file.layout.has_header);
-        return Err(error.at(place(line, Some(&select.name))));
-    }
-    guesses.refuse_thousands_points(&table)?;
-    refuse_units(&table, &file.layout)?;
-    refuse_totals(&table, &last_row_name)?;
-    if file.layout.may_be_title && selects.iter().all(|select| !select.keeps_missing) {
-        table.rows.notes.extend(doubt_title(&table, file.only_column()?)?);
-    }
-    drop_rows(&mut table, selects, &incomplete)?;
-    for (select, slot) in selects.iter().zip(&table.slots) {
-        if let Slot::Factor(column) = *slot {
-            let factor = &table.factors[column];
-            let mut notes = factor.notes(&select.name);
+        self.refuse_bad_cells(&table, selects, &oddities)?;
+        guesses.refuse_thousands_points(&table)?;
+        refuse_units(&table, &self.layout)?;
+        refuse_totals(&table, &last_row_name)?;
+        // A table that is scored row by row shows what was taken for a row.
+        let is_fitted = selects.iter().all(|select| !select.keeps_missing);
+        let header_note = if is_fitted { doubt_header(&table, &self.layout)? } else { None };
+        drop_rows(&mut table, selects, &oddities)?;
+        for (select, &slot) in selects.iter().zip(&table.slots) {
+            let Slot::Factor(column) = slot else { continue };
+            let (factor, name) = (&table.factors[column], &select.name);
+            table.rows.notes.extend(factor.notes(name));
             if select.kind == Kind::Guess {
-                let located = |error| table.rows.locate(error, Some(&select.name));
-                notes.extend(doubt_labels(factor, &select.name).map_err(located)?);
+                let note = doubt_labels(factor, name)
+                    .map_err(|error| table.rows.locate(error, Some(name)))?;
+                table.rows.notes.extend(note);
             }
-            table.rows.notes.extend(notes);
         }
+        table.rows.notes.extend(header_note);
+        Ok(table)
     }
-    Ok(table)
+
+    /// The error for the earliest cell that is no number, in any column of numbers.
+    fn refuse_bad_cells(
+        &self,
+        table: &Table,
+        selects: &[Select],
+        oddities: &[Oddities],
+    ) -> Result<()> {
+        let of_numbers =
+            selects.iter().zip(&table.slots).filter(|(_, slot)| matches!(slot, Slot::Numbers(_)));
+        let faults = (of_numbers.zip(oddities))
+            .filter_map(|((select, _), odd)| Some((odd.first_bad.as_ref()?, select, odd.words)));
+        let Some(((line, cell), select, words)) = faults.min_by_key(|((line, _), ..)| *line) else {
+            return Ok(());
+        };
+        let is_first = *line == table.rows.line(0) && words == 1 && table.rows.count() > 1;
+        let error = not_a_number(cell, select.kind, is_first && self.layout.has_header);
+        Err(error.at(place(*line, Some(&select.name))))
+    }
 }
 
-fn slots(plans: &[Plan]) -> Vec<Slot> {
-    let (mut numbers, mut factors) = (0.., 0..);
-    let slot = |plan: &Plan| match plan.as_labels {
-        true => factors.next().map(Slot::Factor),
-        false => numbers.next().map(Slot::Numbers),
+/// Leaves out the rows with a missing value, which are counted, and those of frequency 0.
+fn drop_rows(table: &mut Table, selects: &[Select], oddities: &[Oddities]) -> Result<()> {
+    let has_missing = |index: &usize| match table.slots[*index] {
+        _ if selects[*index].keeps_missing => false,
+        Slot::Numbers(column) => oddities[column].missing > 0,
+        Slot::Factor(column) => table.factors[column].codes.contains(&Factor::MISSING),
     };
-    plans.iter().filter_map(slot).collect()
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Fate {
-    Kept,
-    Dropped,
-    Ignored,
-}
-
-fn fates(table: &Table, selects: &[Select], incomplete: &[usize]) -> Result<Vec<Fate>> {
-    let mut fates = vec![Fate::Kept; table.rows.count()];
-    for column in incomplete.iter().map(|&index| table.column(index)) {
-        let rows = fates.iter_mut().enumerate().filter(|(row, _)| column.is_missing(*row));
-        rows.for_each(|(_, fate)| *fate = Fate::Dropped);
-    }
-    for (index, select) in selects.iter().enumerate().filter(|(_, select)| select.is_frequency) {
-        let Column::Numbers(frequencies) = table.column(index) else { continue };
-        for (row, &frequency) in frequencies.iter().enumerate() {
-            if frequency < 0.0 {
-                let error =
-                    Error::invalid_data(format!("the frequency {} is negative", Number(frequency)));
-                let error = error.with_remedy("give how often the row occurred").at_row(row);
-                return Err(table.rows.locate(error, Some(&select.name)));
-            } else if frequency == 0.0 {
-                fates[row] = Fate::Ignored;
-            }
-        }
-    }
-    Ok(fates)
-}
-
-fn drop_rows(table: &mut Table, selects: &[Select], incomplete: &[usize]) -> Result<()> {
+    let incomplete: Vec<usize> = (0..selects.len()).filter(has_missing).collect();
     if incomplete.is_empty() && !selects.iter().any(|select| select.is_frequency) {
         return Ok(());
     }
-    let fates = fates(table, selects, incomplete)?;
-    let mut rows = Rows::default();
-    let kept = table.rows.lines().zip(&fates).filter(|(_, fate)| **fate == Fate::Kept);
-    kept.for_each(|(line, _)| rows.push(line, 1));
-    rows.dropped = fates.iter().filter(|&&fate| fate == Fate::Dropped).count();
-    rows.notes = std::mem::take(&mut table.rows.notes);
-    let mut columns: Vec<String> =
-        incomplete.iter().take(10).map(|&i| format!("`{}`", selects[i].name)).collect();
-    columns.extend((incomplete.len() > 10).then(|| "others".to_owned()));
-    let columns = text::sentence(columns);
-    match (rows.count(), rows.dropped) {
-        (0, 0) => return Err(Error::invalid_data("every row has a frequency of 0")),
-        (0, _) => {
-            return Err(Error::invalid_data(format!(
-                "no row is left: values are missing in {columns}"
-            ))
-            .with_remedy("leave out the columns that are mostly empty"));
+    let mut kept = vec![true; table.rows.count()];
+    for (select, (name, column)) in selects.iter().zip(table.columns()) {
+        let (true, Column::Numbers(frequencies)) = (select.is_frequency, column) else { continue };
+        if let Some(row) = frequencies.iter().position(|&frequency| frequency < 0.0) {
+            let cause = format!("the frequency {} is negative", Number(frequencies[row]));
+            let error = Error::invalid_data(cause).with_remedy("give how often the row occurred");
+            return Err(table.rows.at(row, Some(name), error));
         }
-        (_, 0) => {}
-        (_, dropped) => rows.notes.push(format!(
-            "left out {} with a missing value in {columns}",
-            counted(dropped, "row")
-        )),
+        kept.iter_mut().zip(frequencies).for_each(|(kept, &frequency)| *kept &= frequency != 0.0);
     }
-    keep_rows(&mut table.numbers, &fates);
+    let occurring = kept.iter().filter(|&&kept| kept).count();
+    for column in incomplete.iter().map(|&index| table.column(index)) {
+        kept.iter_mut().enumerate().for_each(|(row, kept)| *kept &= !column.is_missing(row));
+    }
+
+    let mut rows = Rows::default();
+    table
+        .rows
+        .lines()
+        .zip(&kept)
+        .filter(|(_, kept)| **kept)
+        .for_each(|(line, _)| rows.push(line, 1));
+    (rows.dropped, rows.notes) = (occurring - rows.count(), std::mem::take(&mut table.rows.notes));
+    let columns = listed(incomplete.iter().map(|&index| &selects[index].name));
+    if occurring == 0 {
+        return Err(Error::invalid_data("every row has a frequency of 0"));
+    } else if rows.count() == 0 {
+        return Err(Error::invalid_data(format!(
+            "no row is left: values are missing in {columns}"
+        ))
+        .with_remedy("leave out the columns that are mostly empty"));
+    } else if rows.dropped > 0 {
+        let dropped = counted(rows.dropped, "row");
+        rows.notes.push(format!("left out {dropped} with a missing value in {columns}"));
+    }
+    keep_rows(&mut table.numbers, &kept);
     for factor in &mut table.factors {
-        keep_rows(&mut factor.codes, &fates);
+        keep_rows(&mut factor.codes, &kept);
         factor.drop_unused_levels();
     }
     table.rows = rows;
@@ -143,8 +129,8 @@ fn drop_rows(table: &mut Table, selects: &[Select], incomplete: &[usize]) -> Res
 }
 
 /// The columns lie end to end.
-fn keep_rows<T>(columns: &mut Vec<T>, fates: &[Fate]) {
-    let mut fates = fates.iter().cycle();
-    columns.retain(|_| fates.next() == Some(&Fate::Kept));
+fn keep_rows<T>(columns: &mut Vec<T>, kept: &[bool]) {
+    let mut kept = kept.iter().cycle();
+    columns.retain(|_| kept.next() == Some(&true));
     columns.shrink_to_fit();
 }

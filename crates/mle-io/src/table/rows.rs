@@ -64,6 +64,11 @@ impl Rows {
         }
     }
 
+    /// Places an error at this row's line.
+    pub(crate) fn at(&self, row: usize, column: Option<&str>, error: Error) -> Error {
+        self.locate(error.at_row(row), column)
+    }
+
     /// Adds `count` rows on consecutive lines.
     pub(super) fn push(&mut self, line: usize, count: usize) {
         for done in (0..count).step_by(64) {

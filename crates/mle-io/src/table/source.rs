@@ -5,24 +5,27 @@
 
 use std::borrow::Cow;
 use std::fs::File;
-#[cfg(unix)]
-use std::io::Write;
-use std::io::{self, Read};
+use std::io::{self, BufReader, Read, Write};
 use std::ops::Range;
+use std::path::Path;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::Encoding;
 use memchr::{memchr, memchr_iter, memchr2};
 use mle_core::{Error, Result, chunks};
+use tempfile::{SpooledData, SpooledTempFile};
 
-use super::{MAX_LINE_BYTES, quick};
+use super::parse::has_odd_quotes;
+use super::{MAX_LINE_BYTES, ReadOptions};
 
 /// Small enough that a block and the positions of its cells fit in a core's own cache.
 const BLOCK_BYTES: usize = 1 << 17;
 
 /// The most of a stream that is held in memory.
-#[cfg(unix)]
 const HELD_BYTES: usize = 1 << 20;
+
+/// The start of a file, which shows whether it is text.
+const SNIFFED_BYTES: usize = 1024;
 
 /// The first bytes of the files that are most often mistaken for text.
 const SIGNATURES: [(&[u8], &str); 10] = [
@@ -41,7 +44,6 @@ const SIGNATURES: [(&[u8], &str); 10] = [
 #[derive(Debug)]
 pub(super) enum Source {
     Memory(Vec<u8>),
-    #[cfg(unix)]
     Disk(File, usize),
 }
 
@@ -57,69 +59,63 @@ pub(super) struct Block {
     utf8: bool,
 }
 
-pub(super) fn unreadable(error: io::Error) -> Error {
+/// The encoding, where it was stated.
+type Stated = Option<&'static Encoding>;
+
+pub(super) fn encoding(options: &ReadOptions) -> Result<Stated> {
+    let Some(label) = &options.encoding else { return Ok(None) };
+    Encoding::for_label(label.as_bytes()).map(Some).ok_or_else(|| {
+        Error::invalid_argument(format!("there is no encoding `{label}`"))
+            .with_remedy("give a name such as `utf-8`, `utf-16le` or `windows-1252`")
+    })
+}
+
+fn unreadable(error: io::Error) -> Error {
     Error::invalid_data(format!("the input cannot be read: {error}"))
 }
 
+fn not_copied(error: io::Error) -> Error {
+    Error::invalid_data(format!("the input cannot be copied to a temporary file: {error}"))
+        .with_remedy("save it as a UTF-8 file, or set TMPDIR to a folder with room")
+}
+
 impl Source {
-    pub(super) fn from_file(file: File) -> Result<Self> {
-        #[cfg(unix)]
-        match file.metadata().map_err(unreadable)? {
-            about if about.is_file() && about.len() > BLOCK_BYTES as u64 => {
-                return Ok(Self::Disk(file, about.len() as usize));
-            }
-            _ => {}
+    pub(super) fn from_path(path: &Path, encoding: Stated) -> Result<Self> {
+        let file = File::open(path).map_err(unreadable)?;
+        let about = file.metadata().map_err(unreadable)?;
+        if !about.is_file() || about.len() <= BLOCK_BYTES as u64 {
+            return Self::from_reader(file, encoding);
         }
-        Self::from_reader(file)
+        let source = Self::Disk(file, about.len() as usize);
+        refuse_binary(&source.get(0..SNIFFED_BYTES)?, encoding)?;
+        Ok(source)
     }
 
     /// Looks at the start before it reads the rest, which in a binary stream may have no end.
-    pub(super) fn from_reader(mut reader: impl Read) -> Result<Self> {
-        let (mut source, mut piece) = (Self::Memory(Vec::new()), Vec::with_capacity(BLOCK_BYTES));
-        loop {
-            piece.clear();
-            reader.by_ref().take(BLOCK_BYTES as u64).read_to_end(&mut piece).map_err(unreadable)?;
-            if source.len() == 0 && piece.len() == BLOCK_BYTES {
-                refuse_binary(&piece)?;
-            }
-            source.append(&piece)?;
-            if piece.len() < BLOCK_BYTES {
-                return Ok(source);
+    pub(super) fn from_reader(mut reader: impl Read, encoding: Stated) -> Result<Self> {
+        let (mut start, mut copy) = (Vec::new(), SpooledTempFile::new(HELD_BYTES));
+        reader.by_ref().take(SNIFFED_BYTES as u64).read_to_end(&mut start).map_err(unreadable)?;
+        refuse_binary(&start, encoding)?;
+        // A terminal would wait for a second end of input.
+        if start.len() < SNIFFED_BYTES {
+            return Ok(Self::Memory(start));
+        }
+        let mut whole = BufReader::with_capacity(BLOCK_BYTES, start.chain(reader));
+        io::copy(&mut whole, &mut copy).and_then(|_| Self::of(copy)).map_err(not_copied)
+    }
+
+    fn of(copy: SpooledTempFile) -> io::Result<Self> {
+        match copy.into_inner() {
+            SpooledData::InMemory(bytes) => Ok(Self::Memory(bytes.into_inner())),
+            SpooledData::OnDisk(file) => {
+                file.metadata().map(|about| Self::Disk(file, about.len() as usize))
             }
         }
     }
 
-    /// Adds to a source that began in memory. It stays there if no temporary file can be made.
-    fn append(&mut self, piece: &[u8]) -> Result<()> {
-        #[cfg(unix)]
-        if let Self::Memory(bytes) = self
-            && bytes.len() <= HELD_BYTES
-            && bytes.len() + piece.len() > HELD_BYTES
-            && let Ok(mut file) = tempfile::tempfile()
-            && file.write_all(bytes).is_ok()
-        {
-            *self = Self::Disk(file, bytes.len());
-        }
-        match self {
-            Self::Memory(bytes) => bytes.extend_from_slice(piece),
-            #[cfg(unix)]
-            Self::Disk(file, length) => {
-                file.write_all(piece).map_err(|error| {
-                    Error::invalid_data(format!(
-                        "the input cannot be copied to a temporary file: {error}"
-                    ))
-                    .with_remedy("save it as a UTF-8 file, or set TMPDIR to a folder with room")
-                })?;
-                *length += piece.len();
-            }
-        }
-        Ok(())
-    }
-
-    pub(super) fn len(&self) -> usize {
+    fn len(&self) -> usize {
         match self {
             Self::Memory(bytes) => bytes.len(),
-            #[cfg(unix)]
             Self::Disk(_, length) => *length,
         }
     }
@@ -129,25 +125,19 @@ impl Source {
         let range = range.start.min(self.len())..range.end.min(self.len());
         match self {
             Self::Memory(bytes) => Ok(Cow::Borrowed(&bytes[range])),
-            #[cfg(unix)]
             Self::Disk(file, _) => {
-                use std::os::unix::fs::FileExt;
                 let mut bytes = vec![0; range.len()];
-                file.read_exact_at(&mut bytes, range.start as u64).map_err(unreadable)?;
+                read_at(file, &mut bytes, range.start as u64).map_err(unreadable)?;
                 Ok(Cow::Owned(bytes))
             }
         }
     }
 
     /// The source as UTF-8, and its blocks.
-    pub(super) fn into_text(self, encoding: Option<&str>) -> Result<(Self, Vec<Block>)> {
+    pub(super) fn into_text(self, encoding: Stated) -> Result<(Self, Vec<Block>)> {
         let encoding = match encoding {
-            Some(label) => Encoding::for_label(label.as_bytes()).ok_or_else(|| {
-                Error::invalid_argument(format!("there is no encoding `{label}`"))
-                    .with_remedy("give a name such as `utf-8`, `utf-16le` or `windows-1252`")
-            })?,
+            Some(stated) => stated,
             None => {
-                refuse_binary(&self.get(0..1024)?)?;
                 let blocks = self.blocks()?;
                 let Some(foreign) = blocks.iter().find(|block| !block.utf8) else {
                     return Ok((self, blocks));
@@ -158,23 +148,20 @@ impl Source {
             }
         };
         let text = self.decoded(encoding)?;
-        refuse_binary(&text.get(0..1024)?)?;
-        let blocks = text.blocks()?;
-        Ok((text, blocks))
+        text.blocks().map(|blocks| (text, blocks))
     }
 
     /// Decodes a piece at a time, so that the file is not held twice. A byte-order mark prevails.
     fn decoded(self, encoding: &'static Encoding) -> Result<Self> {
-        let (mut decoder, mut text, mut piece) =
-            (encoding.new_decoder(), Self::Memory(Vec::new()), Vec::new());
+        let (mut decoder, mut copy) = (encoding.new_decoder(), SpooledTempFile::new(HELD_BYTES));
+        let mut piece = Vec::new();
         for start in (0..self.len()).step_by(BLOCK_BYTES) {
-            let (bytes, is_last) =
-                (self.get(start..start + BLOCK_BYTES)?, start + BLOCK_BYTES >= self.len());
+            let (end, bytes) = (start + BLOCK_BYTES, self.get(start..start + BLOCK_BYTES)?);
             piece.resize(decoder.max_utf8_buffer_length(bytes.len()).unwrap_or_default(), 0);
-            let (_, _, written, _) = decoder.decode_to_utf8(&bytes, &mut piece, is_last);
-            text.append(&piece[..written])?;
+            let (_, _, written, _) = decoder.decode_to_utf8(&bytes, &mut piece, end >= self.len());
+            copy.write_all(&piece[..written]).map_err(not_copied)?;
         }
-        Ok(text)
+        Self::of(copy).map_err(not_copied)
     }
 
     fn blocks(&self) -> Result<Vec<Block>> {
@@ -191,7 +178,7 @@ impl Source {
                 bytes: range,
                 line_ends: line_ends(&bytes),
                 is_unterminated: !matches!(bytes.last(), Some(b'\n' | b'\r')),
-                odd_quotes: memchr(b'"', &bytes).is_some() && quick::has_odd_quotes(&bytes),
+                odd_quotes: memchr(b'"', &bytes).is_some() && has_odd_quotes(&bytes),
                 utf8: Encoding::utf8_valid_up_to(&bytes) == bytes.len(),
             })
         };
@@ -222,16 +209,28 @@ pub(super) fn line_ends(bytes: &[u8]) -> usize {
     memchr_iter(b'\n', bytes).count() + lone_returns.count()
 }
 
-fn refuse_binary(start: &[u8]) -> Result<()> {
-    let has_zeros = memchr(0, &start[..start.len().min(1024)]).is_some();
-    let what = match SIGNATURES.iter().find(|(signature, _)| start.starts_with(signature)) {
-        Some((_, what)) => what,
-        None if has_zeros && Encoding::for_bom(start).is_none() => {
-            return Err(Error::invalid_data("the input holds zero bytes, so it is a binary file")
-                .with_remedy("save it as CSV or, if it is UTF-16, state the encoding"));
-        }
-        None => return Ok(()),
-    };
-    Err(Error::invalid_data(format!("the input is {what}, not a text table"))
-        .with_remedy("save or unpack it as CSV"))
+#[cfg(unix)]
+fn read_at(file: &File, bytes: &mut [u8], start: u64) -> io::Result<()> {
+    std::os::unix::fs::FileExt::read_exact_at(file, bytes, start)
+}
+
+/// Here the threads share the file's position, so they take turns.
+#[cfg(not(unix))]
+fn read_at(mut file: &File, bytes: &mut [u8], start: u64) -> io::Result<()> {
+    static TURN: std::sync::Mutex<()> = std::sync::Mutex::new(());
+    let _turn = TURN.lock();
+    io::Seek::seek(&mut file, io::SeekFrom::Start(start))?;
+    file.read_exact(bytes)
+}
+
+fn refuse_binary(start: &[u8], encoding: Stated) -> Result<()> {
+    if let Some((_, what)) = SIGNATURES.iter().find(|(signature, _)| start.starts_with(signature)) {
+        return Err(Error::invalid_data(format!("the input is {what}, not a text table"))
+            .with_remedy("save or unpack it as CSV"));
+    }
+    if encoding.unwrap_or(encoding_rs::UTF_8).decode(start).0.contains('\0') {
+        return Err(Error::invalid_data("the input holds zero bytes, so it is a binary file")
+            .with_remedy("save it as CSV or, if it is UTF-16, state the encoding"));
+    }
+    Ok(())
 }

@@ -9,7 +9,7 @@ const HOURS: [f64; 8] = [12.0, 30.0, 41.0, 55.0, 58.0, 64.0, 70.0, 70.0];
 
 #[track_caller]
 fn assert_shows(fit: &Fit, shown: &[&str], absent: &[&str]) -> Result<()> {
-    let text = words(&mle_io::fit_figure(fit, &["hours"], 0.9)?.to_svg()).join("\n");
+    let text = words(&mle_io::figures::fit_figure(fit, &["hours"], Some(0.9))?.to_svg()).join("\n");
     assert!(shown.iter().all(|words| text.contains(words)), "{text}");
     assert!(!absent.iter().any(|words| text.contains(words)), "{text}");
     Ok(())

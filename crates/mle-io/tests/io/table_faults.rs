@@ -102,8 +102,17 @@ fn a_row_of_units_is_refused_whichever_columns_are_used() -> Result<()> {
 }
 
 #[test]
-fn a_first_label_that_may_be_the_header_is_pointed_out() -> Result<()> {
-    let table = read_all(&open("eye colour\ngreen\nblue\nblue\n")?)?;
-    assert!(table.rows().count() == 3 && table.rows().notes()[0].contains("`green`"));
+fn a_label_that_may_be_the_header_is_pointed_out_and_so_is_the_reverse() -> Result<()> {
+    for (text, doubtful) in [
+        ("eye colour\ngreen\nblue\nblue\n", "`green`"),
+        ("Pets\nkind\ncat\ndog\n", "`kind`"),
+        ("cat\ndog\nfish\ndog\n", "`cat`"),
+    ] {
+        let table = read_all(&open(text)?)?;
+        assert!(table.rows().count() == 3 && table.rows().notes()[0].contains(doubtful), "{text}");
+    }
+    let pets = "cat\ndog\n".repeat(10);
+    assert_says(read_all(&open(format!("Pets\nkind\n{pets}"))?), &["line 2", "`kind`", "title"]);
+    assert!(read_all(&open(format!("kind\n{pets}"))?)?.rows().notes().is_empty());
     Ok(())
 }

@@ -184,7 +184,8 @@ fn options_override_every_guess() -> Result<()> {
     let years = ReadOptions { header: Some(true), skip: Some(1), ..options() };
     assert_eq!(read(b"a,b\n2019,2020\n3,4\n", years)?.numbers("2020")?, [4.0]);
     let wide = ReadOptions { encoding: Some("utf-16le".into()), ..options() };
-    assert_eq!(read(b"x\0\n\x003\0", wide)?.numbers("x")?, [3.0]);
+    let long = [&b"x\0"[..], &b"\n\x003\0".repeat(600_000)].concat();
+    assert_eq!(read(&long, wide)?.numbers("x")?, vec![3.0; 600_000]);
     Ok(())
 }
 

@@ -1,7 +1,6 @@
 //! Random tables come back as they were written, and no bytes make the reader panic.
 
-use mle_io::CsvWriter;
-use mle_io::table::{Column, Kind, Select, TableFile};
+use mle_io::table::{CsvWriter, Heading, Kind, Select, TableFile};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -90,7 +89,7 @@ proptest! {
     #[test]
     fn written_numbers_read_back_to_the_bit(numbers in vec(finite(), 1..50)) {
         let mut text = Vec::new();
-        CsvWriter::new(&mut text, &["a", "b"])?.write(&[Column::Numbers(&numbers); 2])?;
+        CsvWriter::new(&mut text, ["a", "b"].map(Heading::numbers))?.write(numbers.len(), |row, _| numbers[row])?;
         let table = read_all(&open(text)?)?;
         prop_assert_eq!(table.numbers("b")?, numbers);
     }

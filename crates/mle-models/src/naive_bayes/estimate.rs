@@ -161,21 +161,16 @@ impl Estimation<'_> {
         for (class, estimator) in estimators.into_iter().enumerate() {
             let subject = format!("`{}` in class `{}`:", self.name, self.classes[class]);
             let mut estimator = estimator.ok_or_else(|| self.absent(class))?;
-            let mut own =
-                estimator.solution().map_err(|error| error.preceded_by(&subject))?.log_likelihood;
-            if self.options.smoothing > 0.0
-                && estimator.estimate()?.family().downcast::<Bernoulli>().is_some()
-            {
-                let (n, share) = (estimator.count(), estimator.estimate()?.mean());
+            let solution = estimator.solution().map_err(|error| error.preceded_by(&subject))?;
+            let (mut own, mut fitted) = (solution.log_likelihood, estimator.estimate()?);
+            if self.options.smoothing > 0.0 && fitted.family().downcast::<Bernoulli>().is_some() {
+                let (n, share) = (estimator.count(), fitted.mean());
                 let counted = |counts: [f64; 2]| Sample::new(&[0.0, 1.0]).weighted(counts.to_vec());
                 estimator.update(counted([self.options.smoothing; 2]))?;
-                own = Some(
-                    estimator
-                        .estimate()?
-                        .log_likelihood(counted([n * (1.0 - share), n * share]))?,
-                );
+                fitted = estimator.estimate()?;
+                own = Some(fitted.log_likelihood(counted([n * (1.0 - share), n * share]))?);
             }
-            distributions.push(estimator.estimate()?);
+            distributions.push(fitted);
             log_likelihood = log_likelihood.zip(own).map(|(sum, own)| sum + own);
         }
         Ok((Conditional::Family { distributions }, log_likelihood))
@@ -193,8 +188,7 @@ impl Estimation<'_> {
             "use shrinkage toward the feature's pooled variance, make the feature categorical, or \
              leave it out"
         } else {
-            "it varies within no class, so shrinkage cannot help: make the feature categorical, or \
-             leave it out"
+            "no class has a variance to share, so make the feature categorical, or leave it out"
         })
     }
 

@@ -1,14 +1,21 @@
 //! One pass over all blocks, on all threads.
 
+mod block;
+mod decimals;
+mod quick;
+
 use std::ops::Range;
 use std::sync::PoisonError;
 
 use mle_core::{Error, Result, chunks};
 use rustc_hash::FxHashMap;
 
-use super::block::{Codes, Grid, Oddities};
+use super::columns::Slot;
 use super::number::Style;
-use super::{Factor, Rows, TableFile};
+use super::{Factor, Rows, Table, TableFile};
+pub(super) use block::Oddities;
+use block::{Codes, Grid};
+pub(super) use quick::has_odd_quotes;
 
 /// How one column is parsed.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -20,13 +27,11 @@ pub(super) struct Plan {
     pub(super) allows_infinite: bool,
 }
 
-/// Every row of the planned columns. Those of each kind keep the order of the plans.
+/// Every row of the planned columns, as yet without their names.
 pub(super) struct Parsed {
-    /// The columns of numbers, end to end.
-    pub(super) numbers: Vec<f64>,
+    pub(super) table: Table,
+    /// For each column of numbers.
     pub(super) oddities: Vec<Oddities>,
-    pub(super) factors: Vec<Factor>,
-    pub(super) rows: Rows,
     pub(super) last_row_name: String,
 }
 
@@ -59,16 +64,13 @@ pub(super) fn parse(file: &TableFile, plans: &[Plan]) -> Result<Parsed> {
     let capacity = capacities.iter().sum::<usize>().max(1);
     let mut numbers = crate::zeros(capacity * number_plans.len())?;
     let mut factors = vec![Factor::default(); label_plans.len()];
-    for column in numbers.chunks_mut(capacity) {
-        jobs.iter_mut()
-            .zip(shares(column, &capacities))
-            .for_each(|(job, share)| job.numbers.push(share));
+    for mut column in numbers.chunks_mut(capacity) {
+        jobs.iter_mut().for_each(|job| job.numbers.extend(column.split_off_mut(..job.capacity)));
     }
     for factor in &mut factors {
         factor.codes = vec![0; capacity];
-        jobs.iter_mut()
-            .zip(shares(&mut factor.codes, &capacities))
-            .for_each(|(job, share)| job.codes.push(share));
+        let mut column = &mut factor.codes[..];
+        jobs.iter_mut().for_each(|job| job.codes.extend(column.split_off_mut(..job.capacity)));
     }
     let label_plans: Vec<_> =
         label_plans.into_iter().map(|plan| (plan, Codes::default())).collect();
@@ -91,13 +93,11 @@ pub(super) fn parse(file: &TableFile, plans: &[Plan]) -> Result<Parsed> {
         let cells = codes.into_inner().unwrap_or_else(PoisonError::into_inner);
         factor.set_levels(cells, plan.style);
     });
-    Ok(Parsed {
-        numbers,
-        oddities,
-        factors,
-        rows,
-        last_row_name: last_row_name.unwrap_or_default(),
-    })
+    let (mut number_slots, mut factor_slots) = ((0..).map(Slot::Numbers), (0..).map(Slot::Factor));
+    let slot = |plan: &Plan| if plan.as_labels { factor_slots.next() } else { number_slots.next() };
+    let slots = plans.iter().filter_map(slot).collect();
+    let table = Table { names: Vec::new(), slots, numbers, factors, rows };
+    Ok(Parsed { table, oddities, last_row_name: last_row_name.unwrap_or_default() })
 }
 
 fn jobs<'a>(file: &TableFile) -> Vec<Job<'a>> {
@@ -112,10 +112,6 @@ fn jobs<'a>(file: &TableFile) -> Vec<Job<'a>> {
         first_line += block.line_ends;
     }
     jobs
-}
-
-fn shares<'a, T>(mut column: &'a mut [T], sizes: &[usize]) -> impl Iterator<Item = &'a mut [T]> {
-    sizes.iter().filter_map(move |&size| column.split_off_mut(..size))
 }
 
 impl Job<'_> {

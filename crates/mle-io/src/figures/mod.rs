@@ -1,19 +1,24 @@
-//! A fitted distribution beside its data, and the profile likelihoods of any fit.
+//! The picture of each kind of fit.
 
 mod nonparametric;
 mod profiles;
+mod regression;
 mod scatter;
 mod univariate;
 
 use mle_core::text::Number;
 use mle_core::{Recorded, Result};
+use mle_models::ClassifierMetrics;
 use mle_models::nonparametric::{Bin, Histogram};
 use mle_optim::{Fit, Fitted, Summary};
 
-use crate::plot::{Figure, Panel};
+use crate::plot::{Figure, Panel, Series};
+pub use nonparametric::nonparametric_figure;
+pub use regression::regression_figure;
 
 /// Draws a fit to the columns of these names: the data with the fitted density or mass, the CDF, a
-/// Q–Q plot, and the profile likelihoods with their cut-off at `level`.
+/// Q–Q plot, and the profile likelihoods with their cut-off at `level`. A `level` of `None` leaves
+/// out the profiles, which for a large mixture take long.
 ///
 /// A truncated sample is compared with the truncated distribution. Censored values have no
 /// histogram, so they are compared through Kaplan and Meier's or Turnbull's CDF. Several columns
@@ -23,31 +28,18 @@ use crate::plot::{Figure, Panel};
 /// use mle_optim::prelude::*;
 ///
 /// let fit = Gamma::fit(&[0.5, 1.25, 2.0, 3.5, 8.0])?;
-/// let svg = mle_io::fit_figure(&fit, &["rain"], 0.95)?.to_svg();
+/// let svg = mle_io::figures::fit_figure(&fit, &["rain"], Some(0.95))?.to_svg();
 /// assert!(svg.contains("Profile likelihood of shape"));
 /// # Ok::<(), Error>(())
 /// ```
 ///
 /// # Errors
 /// `InvalidArgument` for a level that is not strictly between 0 and 1.
-pub fn fit_figure(fit: &Fit, columns: &[impl AsRef<str>], level: f64) -> Result<Figure> {
+pub fn fit_figure(fit: &Fit, columns: &[impl AsRef<str>], level: Option<f64>) -> Result<Figure> {
     let family = fit.distribution().family();
-    if family.downcast::<Recorded>().is_some() {
+    if let (Some(_), Some(level)) = (family.downcast::<Recorded>(), level) {
         return profile_figure(fit, level);
     }
-    beside_data(fit, columns, Some(level))
-}
-
-/// The same without the profiles, which for a large mixture take long.
-///
-/// # Errors
-/// As for [`fit_figure`].
-pub fn data_figure(fit: &Fit, columns: &[impl AsRef<str>]) -> Result<Figure> {
-    beside_data(fit, columns, None)
-}
-
-fn beside_data(fit: &Fit, columns: &[impl AsRef<str>], level: Option<f64>) -> Result<Figure> {
-    let family = fit.distribution().family();
     let columns: Vec<&str> = columns.iter().map(AsRef::as_ref).collect();
     let mut remarks = Vec::new();
     let panels = match family.columns() {
@@ -75,6 +67,23 @@ pub fn profile_figure(fit: &(impl Fitted + ?Sized), level: f64) -> Result<Figure
     let mut remarks = Vec::new();
     let panels = profiles::panels(fit, level, 12, &mut remarks)?;
     Ok(figure("Profile likelihoods", fit.summary(), remarks, panels))
+}
+
+/// Draws a confusion matrix, with each cell shaded by its share of the true class. `rows` says
+/// which rows were judged, such as "training rows" or "held-out rows".
+pub fn confusion_figure(title: &str, metrics: &ClassifierMetrics, rows: &str) -> Figure {
+    let classes = metrics.classes();
+    let mut predicted = classes.to_vec();
+    predicted.extend((metrics.unpredicted() > 0.0).then(|| "(none)".to_owned()));
+    let count = |actual, column| match column < classes.len() {
+        true => metrics.count(actual, column),
+        false => metrics.unpredicted_in(actual),
+    };
+    let matrix = Series::heat_map(classes, &predicted, count);
+    let (accuracy, loss) = (100.0 * metrics.accuracy(), Number(metrics.log_loss()));
+    Figure::new(title)
+        .subtitle(format!("On the {rows}: accuracy {accuracy:.1}%, log-loss {loss:.3}"))
+        .with(Panel::new("").axes("predicted class", "true class").with(matrix))
 }
 
 fn figure(

@@ -1,13 +1,19 @@
-//! What the first lines show: the separator, the header, and what each column seems to hold.
+//! What the first lines show: the separator, the header, and where the rows begin.
+
+mod header;
+mod sample;
 
 use mle_core::{Error, Result};
 
 use super::cells::{self, Position, Records};
-use super::header::has_row_names;
 use super::number::Clues;
-use super::sample::{Record, Sample};
 use super::{ReadOptions, Separator};
 use crate::names::{NameIndex, composed};
+use header::has_row_names;
+use sample::{Record, Sample};
+
+/// How many records the guesses rest on.
+pub(super) const SAMPLE: usize = 60;
 
 /// In order of preference: a comma inside cells is common, and a tab is not.
 const SEPARATORS: [Separator; 5] = [
@@ -34,8 +40,9 @@ pub(super) struct Layout {
     pub(super) clues: Clues,
     /// The field and text of a unit, if the first row seems to be one of units.
     pub(super) unit: Option<(usize, String)>,
-    /// Whether the header was guessed, above one column, where a title would look the same.
+    /// Whether it was only guessed that the header is no title, and that it is no row.
     pub(super) may_be_title: bool,
+    pub(super) may_be_row: bool,
     pub(super) notes: Vec<String>,
 }
 
@@ -75,6 +82,9 @@ impl Layout {
             (false, _) if rows.iter().all(|row| row.reach <= 1) => NameIndex::new(["x"]),
             (false, width) => NameIndex::new((1..=width).map(|column| format!("x{column}"))),
         };
+        if names.names().next().is_none() {
+            return Err(Error::invalid_data("no column has a name").with_remedy("add a header"));
+        }
         if first > 0 {
             let line = header.start.lines + 1;
             notes.push(format!(
@@ -95,7 +105,8 @@ impl Layout {
             sampled: rows.last().map_or(0, |last| last.end.bytes - body.bytes),
             clues: cells.filter_map(|cell| Clues::of(cell)).fold(Clues::default(), Clues::and),
             unit: rows.first().filter(|_| has_header).and_then(|row| sample.unit_in(row)),
-            may_be_title: has_header && names.len() == 1 && options.skip.is_none(),
+            may_be_title: has_header && options.skip.is_none(),
+            may_be_row: has_header && options.header.is_none(),
             names,
             notes,
         })

@@ -1,5 +1,6 @@
 //! `mle sample`.
 
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use mle_core::{Categorical, Error, Result};
@@ -9,13 +10,14 @@ use mle_io::formula::Predictors;
 use mle_io::model_file::SavedModel;
 use mle_io::nonparametric::{Nonparametric, SavedNonparametric};
 use mle_io::regression::SavedRegression;
-use mle_io::table::{Column, Factor, Select};
-use mle_models::naive_bayes::Conditional;
+use mle_io::table::{Heading, Select};
+use mle_models::naive_bayes::{Conditional, Feature};
 use mle_models::regression::Family;
 use mle_sim::Sampler;
 
-use super::{SEED_HELP, count, seed_or_fresh};
-use crate::shell::{self, Csv, Input, Progress};
+use crate::shell::flags::count;
+use crate::shell::seeded::{SEED_HELP, seed_or_fresh};
+use crate::shell::{self, Csv, Input};
 
 const REGRESSION: &str = "For a regression";
 
@@ -49,19 +51,12 @@ pub(crate) struct Args {
     precision: Option<String>,
 }
 
-/// What is drawn, and how it is printed.
-struct Plan {
-    sampler: Sampler,
-    header: Vec<String>,
-    /// For each printed column, the labels that its numbers stand for, if they stand for any.
-    labels: Vec<Vec<String>>,
-    /// Whether one draw holds a response for each row of a table.
-    is_regression: bool,
-}
+/// What is drawn, and the columns that are printed.
+type Plan = (Sampler, Vec<Heading>);
 
 impl Args {
     pub(crate) fn run(self) -> Result<()> {
-        let plan = match (shell::load_model(&self.model)?, &self.at) {
+        let (sampler, headings) = match (shell::load_model(&self.model)?, &self.at) {
             (SavedModel::Regression(saved), Some(at)) => self.responses(&saved, at),
             (SavedModel::Regression(_), None) => {
                 Err(Error::invalid_argument("a regression draws its responses at given predictors")
@@ -74,16 +69,22 @@ impl Args {
             }
             (SavedModel::NaiveBayes(saved), None) => labelled(&saved),
             (SavedModel::Nonparametric(saved), None) => nonparametric(&saved),
-        };
-        let plan =
-            plan.map_err(|error| shell::with_flags(error, &[("the total of a row", "--total N")]))?;
+        }?;
         let (count, seed) = (self.count.unwrap_or(1), seed_or_fresh(self.seed));
-        let mut csv = Csv::new(&plan.header)?;
-        let progress = Progress::beside_output("drawing", count);
-        for batch in plan.sampler.batches(count, seed) {
-            let draws = batch.len() / plan.sampler.columns();
-            plan.print(batch, &mut csv)?;
-            progress.advance(draws as u64);
+        let (mut csv, width) = (Csv::new(headings)?, sampler.columns());
+        let progress =
+            (!io::stdout().is_terminal()).then(|| shell::progress("drawing", Some(count)));
+        for batch in sampler.batches(count, seed) {
+            if self.at.is_some() {
+                // One draw holds a response for each row of the table, and each gets a line.
+                let cell = |at: usize, column| {
+                    if column == 0 { (at % width + 1) as f64 } else { batch[at] }
+                };
+                csv.write(batch.len(), cell)?;
+            } else {
+                csv.write(batch.len() / width, |row, column| batch[row * width + column])?;
+            }
+            progress.iter().for_each(|bar| bar.inc((batch.len() / width) as u64));
         }
         Ok(())
     }
@@ -102,29 +103,22 @@ impl Args {
         };
         let family = distribution.family();
         let own = family.downcast::<Categorical>().map_or(&[][..], |_| family.labels());
-        let header =
-            if saved.columns.is_empty() { vec!["x".to_owned()] } else { saved.columns.clone() };
-        Ok(Plan { sampler, labels: vec![own.to_vec(); header.len()], header, is_regression: false })
+        let names = saved.columns.iter().map(String::as_str);
+        let names = names.chain(saved.columns.is_empty().then_some("x"));
+        Ok((sampler, names.map(|name| Heading::labels(name, own)).collect()))
     }
 
     fn responses(&self, saved: &SavedRegression, at: &Input) -> Result<Plan> {
-        let fault = match (&self.trials, &self.precision) {
-            (None, _) if saved.counts_successes => {
-                "the model counts successes, so it needs `--trials COL`"
-            }
-            (Some(_), _) if !saved.counts_successes => {
-                "`--trials` needs a model that was fitted with it"
-            }
-            (_, Some(_)) if saved.model.family() != Family::Normal => {
-                "`--precision` needs least squares"
-            }
-            _ => "",
-        };
-        if !fault.is_empty() {
-            return Err(Error::invalid_argument(fault));
+        let refuse = |cause| Err(Error::invalid_argument(cause));
+        if saved.counts_successes && self.trials.is_none() {
+            return refuse("the model counts successes, so it needs `--trials COL`");
+        } else if !saved.counts_successes && self.trials.is_some() {
+            return refuse("`--trials` needs a model that was fitted with it");
+        } else if self.precision.is_some() && saved.model.family() != Family::Normal {
+            return refuse("`--precision` needs least squares");
         }
         let file = at.open()?;
-        let Predictors { x, offset, rows, .. } = saved.predictors(&file)?;
+        let Predictors { x, offset, rows, .. } = saved.recipe.predictors(&file)?;
         shell::notes(&rows);
         let name = self.trials.as_ref().or(self.precision.as_ref());
         let table =
@@ -133,9 +127,10 @@ impl Args {
         let sampler = Sampler::responses(&saved.model, &x, offset.as_deref(), sizes)
             .map_err(|error| rows.locate(error, None))?;
         let index = if saved.response == "row" { "at_row" } else { "row" };
-        let header = vec![index.to_owned(), saved.response.clone()];
-        let labels = vec![Vec::new(), saved.labels().to_vec()];
-        Ok(Plan { sampler, header, labels, is_regression: true })
+        Ok((
+            sampler,
+            vec![Heading::numbers(index), Heading::labels(&saved.response, saved.labels())],
+        ))
     }
 }
 
@@ -145,48 +140,19 @@ fn nonparametric(saved: &SavedNonparametric) -> Result<Plan> {
         Nonparametric::Empirical(empirical) => empirical.try_into()?,
         Nonparametric::Kernel(kernel) => kernel.into(),
     };
-    let header = vec![saved.column.as_deref().unwrap_or("x").to_owned()];
-    Ok(Plan { sampler, header, labels: vec![Vec::new()], is_regression: false })
+    Ok((sampler, vec![Heading::numbers(saved.column.as_deref().unwrap_or("x"))]))
 }
 
 fn labelled(SavedClassifier { response, classifier }: &SavedClassifier) -> Result<Plan> {
-    let (mut header, mut labels) = (vec![response.clone()], vec![classifier.classes().to_vec()]);
-    for feature in classifier.features() {
-        if feature.is_ignored() {
-            shell::note(&format!(
-                "`{}` is left out, because the classifier ignores it",
-                feature.name
-            ));
-            continue;
+    let mut headings = vec![Heading::labels(response, classifier.classes())];
+    for feature @ Feature { name, conditional, .. } in classifier.features() {
+        match conditional {
+            _ if feature.is_ignored() => {
+                shell::note(&format!("`{name}` is left out, because the classifier ignores it"))
+            }
+            Conditional::Categorical { levels, .. } => headings.push(Heading::labels(name, levels)),
+            _ => headings.push(Heading::numbers(name)),
         }
-        header.push(feature.name.clone());
-        labels.push(match &feature.conditional {
-            Conditional::Categorical { levels, .. } => levels.clone(),
-            _ => Vec::new(),
-        });
     }
-    Ok(Plan { sampler: Sampler::labelled(classifier, None)?, header, labels, is_regression: false })
-}
-
-impl Plan {
-    fn print(&self, batch: Vec<f64>, csv: &mut Csv) -> Result<()> {
-        let numbers = if self.is_regression {
-            let rows = (1..=self.sampler.columns()).cycle().take(batch.len());
-            vec![rows.map(|row| row as f64).collect(), batch]
-        } else {
-            self.sampler.by_column(batch)
-        };
-        let code = |&x: &f64| if x.is_nan() { Factor::MISSING } else { x as u32 };
-        let factor = |(numbers, levels): (&Vec<f64>, &Vec<String>)| {
-            (!levels.is_empty()).then(|| Factor {
-                levels: levels.clone(),
-                codes: numbers.iter().map(code).collect(),
-            })
-        };
-        let factors: Vec<Option<Factor>> = numbers.iter().zip(&self.labels).map(factor).collect();
-        let columns = numbers.iter().zip(&factors).map(|(numbers, factor)| {
-            factor.as_ref().map_or(Column::Numbers(numbers), Column::Factor)
-        });
-        csv.write(&columns.collect::<Vec<_>>())
-    }
+    Ok((Sampler::labelled(classifier, None)?, headings))
 }

@@ -5,26 +5,27 @@ use mle_core::{Error, Result};
 use mle_optim::Fit;
 use mle_sim::{Bootstrap, MOST_REPLICATES, Refit, Scheme};
 
-use super::{HEADING, SEED_HELP, count, seed_or_fresh};
-use crate::shell::{self, Progress, Report};
+use crate::shell::flags::{count, one_of};
+use crate::shell::seeded::{SEED_HELP, SIMULATION, seed_or_fresh};
+use crate::shell::{self, Report};
 
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]
-pub(crate) struct BootstrapFlags {
+pub(super) struct BootstrapFlags {
     /// Refit N new samples, for bias, standard errors, percentile intervals and goodness-of-fit p-values
-    #[arg(long, value_name = "N", value_parser = replicates, conflicts_with = "prior", help_heading = HEADING)]
+    #[arg(long, value_name = "N", value_parser = replicates, conflicts_with = "prior", help_heading = SIMULATION)]
     bootstrap: Option<usize>,
     /// Where the new samples come from [default: parametric, wherever that is possible]
-    #[arg(long, value_name = "SCHEME", value_parser = schemes(), requires = "bootstrap", help_heading = HEADING)]
+    #[arg(long, value_name = "SCHEME", value_parser = schemes(), requires = "bootstrap", help_heading = SIMULATION)]
     resample: Option<Scheme>,
-    #[arg(long, value_name = "S", help = SEED_HELP, help_heading = HEADING)]
+    #[arg(long, value_name = "S", help = SEED_HELP, help_heading = SIMULATION)]
     seed: Option<u64>,
 }
 
 fn schemes() -> impl TypedValueParser<Value = Scheme> {
     let scheme = |name, help| PossibleValue::new(name).help(help);
     let fitted = "The fitted distribution, truncated and censored as the data were";
-    shell::one_of([
+    one_of([
         (scheme("parametric", fitted), Scheme::Parametric),
         (scheme("nonparametric", "The rows, with replacement"), Scheme::Nonparametric),
     ])
@@ -37,7 +38,7 @@ fn replicates(text: &str) -> Result<usize, String> {
 
 impl BootstrapFlags {
     /// Adds the bootstrap of the parameters and of these quantiles, if it was asked for.
-    pub(crate) fn add_to(
+    pub(super) fn add_to(
         &self,
         report: &mut Report,
         fit: &Fit,
@@ -46,16 +47,13 @@ impl BootstrapFlags {
         tests_fit: bool,
     ) -> Result<()> {
         let Some(replicates) = self.bootstrap else { return Ok(()) };
-        let (scheme, why) = match self.resample {
-            Some(scheme) => (scheme, None),
-            None => match fit.refitter(Scheme::Parametric) {
-                Ok(_) => (Scheme::Parametric, None),
-                Err(why) => (Scheme::Nonparametric, Some(why)),
-            },
-        };
+        let refusal =
+            self.resample.is_none().then(|| fit.refitter(Scheme::Parametric).err()).flatten();
+        let possible = if refusal.is_some() { Scheme::Nonparametric } else { Scheme::Parametric };
+        let scheme = self.resample.unwrap_or(possible);
         let seed = seed_or_fresh(self.seed);
-        let progress = Progress::new("bootstrapping", Some(replicates as u64));
-        let advance = || progress.advance(1);
+        let progress = shell::progress("bootstrapping", Some(replicates as u64));
+        let advance = || progress.inc(1);
         let bootstrap = Bootstrap::new(scheme, replicates, seed).level(level).observer(&advance);
         let names =
             fit.names().into_iter().chain(quantiles.iter().map(|p| format!("quantile[{p}]")));
@@ -67,11 +65,9 @@ impl BootstrapFlags {
             bootstrap.goodness_of_fit_with(fit, names, values)
         } else {
             bootstrap.run_with(fit, names, values)
-        };
-        let flags = [("the nonparametric bootstrap", "--resample nonparametric")];
-        let spread = spread.map_err(|error| shell::with_flags(error, &flags))?;
+        }?;
         report.key("bootstrap", &spread).paragraph(spread.to_string());
-        if let Some(why) = why.as_ref().map(Error::cause) {
+        if let Some(why) = refusal.as_ref().map(Error::cause) {
             report.paragraph(format!("The rows were resampled, because {why}."));
         }
         Ok(())

@@ -1,26 +1,16 @@
-//! `mle classify`, and `mle predict` for the model that it saves.
-
-mod predict;
-mod priors;
+//! `mle classify`.
 
 use mle_core::Result;
-use mle_io::classifier::{LabelledTable, SavedClassifier, confusion_figure};
+use mle_io::classifier::{LabelledTable, SavedClassifier};
+use mle_io::figures::confusion_figure;
 use mle_io::formula::Formula;
 use mle_io::model_file::SavedModel;
 use mle_models::naive_bayes::{Classifier, NaiveBayes};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
-use crate::shell::{self, Input, Output, Progress, Report};
-pub(crate) use predict::PredictFlags;
-use priors::Priors;
-
-/// The flags that carry out the library's remedies.
-const REMEDIES: [(&str, &str); 3] = [
-    ("use shrinkage", "--shrinkage 0.1"),
-    ("smoothing", "--smoothing 1"),
-    ("make the feature categorical", "`factor(…)` in the formula"),
-];
+use crate::shell::seeded::FoldFlags;
+use crate::shell::{self, Input, Output, Priors, Report};
 
 /// Fit a naive Bayes classifier: number columns are Gaussian, and text columns categorical
 #[derive(clap::Args)]
@@ -46,7 +36,7 @@ pub(crate) struct Args {
     #[command(flatten)]
     priors: Priors,
     #[command(flatten)]
-    folds: crate::simulate::FoldFlags,
+    folds: FoldFlags,
     #[command(flatten)]
     output: Output,
 }
@@ -55,15 +45,20 @@ impl Args {
     pub(crate) fn run(self) -> Result<()> {
         let formula = Formula::parse(&self.formula)?;
         let file = self.input.open_for(&self.output)?;
-        let progress = Progress::new("reading", None);
+        let progress = shell::progress("reading", None);
         let table = LabelledTable::read(&file, &formula, self.frequency.as_deref())?;
         drop((progress, file));
-        note_doubts(&table);
+        shell::notes(table.rows());
+        shell::first_notes(table.id_columns(), "such columns", |name| {
+            format!(
+                "`{name}` differs in every row, which gives the training rows' classes away; if it \
+                 is an ID, leave it out of the formula"
+            )
+        });
 
-        let progress = Progress::new("fitting", None);
+        let progress = shell::progress("fitting", None);
         let options = NaiveBayes::new().smoothing(self.smoothing).shrinkage(self.shrinkage);
-        let classifier = table.fit(options).map_err(|error| shell::with_flags(error, &REMEDIES))?;
-        let classifier = self.priors.apply(classifier)?;
+        let classifier = self.priors.apply(table.fit(options)?)?;
         let training =
             classifier.evaluate(&table.features()?, &table.classes()?, table.frequencies())?;
         drop(progress);
@@ -75,7 +70,7 @@ impl Args {
                 classifier.evaluate(&features, &classes, Some(held_out))
             };
             let found = folds.run(classes.codes(), table.frequencies(), judge);
-            found.map_err(|error| shell::with_flags(table.rows().locate(error, None), &REMEDIES))
+            found.map_err(|error| table.rows().locate(error, None))
         })?;
 
         let mut report = Report::new(table.rows().dropped(), &self.output);
@@ -115,14 +110,4 @@ impl<'a> SummaryKeys<'a> {
 
 fn estimates<S: Serializer>(classifier: &Classifier, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_seq(classifier.estimates())
-}
-
-fn note_doubts(table: &LabelledTable) {
-    shell::notes(table.rows());
-    for name in table.id_columns() {
-        shell::note(&format!(
-            "`{name}` differs in every row, which gives the training rows' classes away; if it is \
-             an ID, leave it out of the formula"
-        ));
-    }
 }

@@ -7,7 +7,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, u8x64};
 use mle_core::vector::level;
 
-use super::cells::{self, Span};
+use crate::table::cells::{self, Span};
 
 /// The cells of a block whose `lines` each hold `width` of them, with no blank line, no comment,
 /// no stray quote, and no line end inside quotes.
@@ -35,7 +35,7 @@ pub(super) fn split(bytes: &[u8], separator: u8, width: usize, lines: usize) -> 
 }
 
 /// Whether some line has an odd number of quotes.
-pub(super) fn has_odd_quotes(bytes: &[u8]) -> bool {
+pub(in crate::table) fn has_odd_quotes(bytes: &[u8]) -> bool {
     let (mut quotes, mut line_ends_inside) = (Quotes::default(), 0);
     let last = padded_end(bytes);
     dispatch!(level(), simd => {

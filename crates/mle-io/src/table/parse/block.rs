@@ -6,12 +6,13 @@ use std::sync::{Mutex, PoisonError};
 use mle_core::{Error, Result};
 use rustc_hash::FxHashMap;
 
-use super::cells::{self, Records, Span};
-use super::layout::Layout;
-use super::number::{self, Clues, Style};
-use super::rows::{Rows, place};
-use super::{Decimal, Separator, decimals, open_quote, quick};
+use super::{decimals, quick};
 use crate::names::{counted, excerpt};
+use crate::table::cells::{self, Records, Span, open_quote};
+use crate::table::layout::Layout;
+use crate::table::number::{self, Clues, Style};
+use crate::table::rows::{Rows, place};
+use crate::table::{Decimal, Separator};
 
 /// The cells of a block's rows, row after row.
 pub(super) struct Grid<'a> {
@@ -26,14 +27,14 @@ pub(super) type Codes = Mutex<FxHashMap<Box<str>, u32>>;
 
 /// What a column of numbers held besides them.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Oddities {
-    pub(super) missing: usize,
+pub(in crate::table) struct Oddities {
+    pub(in crate::table) missing: usize,
     /// Cells that are numbers in no style.
-    pub(super) words: usize,
+    pub(in crate::table) words: usize,
     /// What the numbers in another style show.
-    pub(super) clues: Clues,
+    pub(in crate::table) clues: Clues,
     /// The line and text of the first cell that could not be read.
-    pub(super) first_bad: Option<(usize, String)>,
+    pub(in crate::table) first_bad: Option<(usize, String)>,
 }
 
 impl Oddities {
@@ -151,25 +152,21 @@ impl<'a> Grid<'a> {
 
     /// Fills `out` with the codes of a column's cells, and adds the new ones to `known`.
     pub(super) fn labels(&self, field: usize, known: &Codes, out: &mut [u32]) {
-        let (mut positions, mut distinct) = (FxHashMap::default(), Vec::new());
+        let (mut positions, mut labels) = (FxHashMap::default(), Vec::new());
         for (span, out) in self.column(field).zip(&mut *out) {
             let cell = span.of(self.bytes);
             *out = *positions.entry(cell).or_insert_with(|| {
-                distinct.push(cells::text(cell));
-                distinct.len() as u32 - 1
+                labels.push(cells::text(cell));
+                labels.len() as u32 - 1
             });
         }
-        let codes: Vec<u32> = {
-            let mut known = known.lock().unwrap_or_else(PoisonError::into_inner);
-            let code = |label: std::borrow::Cow<str>| {
-                let next = known.len() as u32;
-                known
-                    .get(&*label)
-                    .copied()
-                    .unwrap_or_else(|| *known.entry(label.into()).or_insert(next))
-            };
-            distinct.into_iter().map(code).collect()
+        let mut known = known.lock().unwrap_or_else(PoisonError::into_inner);
+        let code = |label: &str| {
+            let next = known.len() as u32;
+            known.get(label).copied().unwrap_or_else(|| *known.entry(label.into()).or_insert(next))
         };
+        let codes: Vec<u32> = labels.iter().map(AsRef::as_ref).map(code).collect();
+        drop(known);
         out[..self.rows.count()].iter_mut().for_each(|out| *out = codes[*out as usize]);
     }
 }

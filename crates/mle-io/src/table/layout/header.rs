@@ -4,10 +4,11 @@ use std::collections::HashSet;
 
 use mle_core::{Error, Result};
 
-use super::rows::place;
-use super::sample::{Record, Sample, counts_up, is_spreadsheet_error, is_value, is_word};
-use super::{Separator, number};
+use super::sample::{Record, Sample, counts_up, is_spreadsheet_error};
 use crate::names::excerpt;
+use crate::table::Separator;
+use crate::table::number::{self, is_value, is_word};
+use crate::table::rows::place;
 
 /// Words that leave the number beside them a value, and do not make it a name.
 const QUALIFIERS: &str = "about above almost approx approximately around at below ca circa est \
@@ -41,10 +42,9 @@ impl Sample<'_> {
         Err(Error::invalid_data("the first row holds only numbers, so the columns have no names")
             .at(place(line, None))
             .with_remedy(if commas && self.separator == Separator::Byte(b',') {
-                "add a header or say whether there is one; for one column with decimal commas, \
-                 state the decimal mark"
+                "say whether there is a header; for one column such as `1,5`, state the decimal mark"
             } else {
-                "add a header, or say whether there is one"
+                "add their names, or say whether there is a header"
             }))
     }
 

@@ -4,7 +4,7 @@
 //! among them there are at most 15 digits, so the digits and the power of ten are both exact as
 //! floats, and their quotient is rounded correctly (Clinger, 1990).
 
-use super::cells::Span;
+use crate::table::cells::Span;
 
 const BATCH: usize = 64;
 const ONES: u64 = u64::MAX / 255;

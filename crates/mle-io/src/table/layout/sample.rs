@@ -3,11 +3,10 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use super::cells::{self, Position, Records, Span};
-use super::{Separator, number};
-
-/// How many records the guesses rest on.
-pub(super) const SAMPLE: usize = 60;
+use super::SAMPLE;
+use crate::table::Separator;
+use crate::table::cells::{self, Position, Records, Span};
+use crate::table::number::{self, is_value, is_word};
 
 /// How many cells at each end of a record they rest on.
 const CELLS: usize = 128;
@@ -44,19 +43,11 @@ impl Record<'_> {
     }
 }
 
-pub(super) fn is_value(text: &str) -> bool {
-    number::is_number(text) || number::logical(text).is_some()
-}
-
 /// Such as `#DIV/0!`, which begins as a comment does.
 pub(super) fn is_spreadsheet_error(text: &str) -> bool {
     let is_code =
         text.ends_with(['!', '?']) && !text.contains(|c: char| c.is_lowercase() || c == ' ');
     text.starts_with('#') && (is_code || text == "#N/A")
-}
-
-pub(super) fn is_word(text: &str) -> bool {
-    !is_value(text) && !number::is_missing(text)
 }
 
 /// The first records under one separator.
@@ -145,15 +136,18 @@ impl<'a> Sample<'a> {
         let has_numbers = last.cells.iter().any(|cell| is_value(cell));
         let is_named = |header: &Record| header.cells.iter().all(|cell| !is_value(cell));
         let whole = |row: &Record| number::is_number(&row.cells.join(","));
+        // Words are cells only if every row has as many, the header included.
         if self.separator == Separator::Whitespace && !has_numbers {
             return rows.iter().any(|row| row.width != width)
                 || (first_wide > 0 && !rows[0].opens_with_quote && !rows[0].after_blank);
         }
+        // Names above numbers make a table, unless several rows are one number, as under `mass, in kg`.
         if header.is_some_and(is_named) && has_numbers {
             return self.separator == Separator::Byte(b',')
                 && header.is_some_and(|header| header.reach > 1)
                 && self.records.iter().filter(|row| row.width == 1 && whole(row)).count() > 1;
         }
+        // Otherwise some line has one cell, and the first cells are no row names.
         let is_narrow = |row: &Record| row.width == 1;
         let is_cut = self.separator == Separator::Whitespace
             || rows.iter().filter(|row| whole(row)).count() * 2 > rows.len();
@@ -174,7 +168,8 @@ impl<'a> Sample<'a> {
         (numeric, (0..width).filter(|&j| count(j, |cell| !cell.is_empty()) > 0).count())
     }
 
-    /// The first record that is no title.
+    /// The first record that is no title: of those above the first row of data, the one that names
+    /// the most columns.
     pub(super) fn first_of_table(&self) -> usize {
         let (numeric, used) = self.columns();
         let top = &self.records[..self.records.len().min(MAX_TITLES)];
@@ -196,6 +191,7 @@ impl<'a> Sample<'a> {
             .rfind(|&i| !numeric.is_empty() && top[i].after_blank && names_all(&top[i]))
             .unwrap_or(0);
         let data = (start..top.len()).find(|&i| is_data(&top[i]));
+        // A column of row names counts as named.
         let named = |i: usize| {
             let rows = &self.records[i + 1..];
             let heads_row_names = top[i].cells.len() + 1 == used

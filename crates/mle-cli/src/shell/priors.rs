@@ -1,7 +1,6 @@
 //! Priors that replace the classes' shares of the rows.
 
 use mle_core::{Error, Result};
-use mle_io::unknown_name;
 use mle_models::naive_bayes::Classifier;
 
 /// Priors typed as 0.33, 0.33 and 0.33 are taken to sum to 1.
@@ -9,7 +8,7 @@ const TYPING_SLACK: f64 = 0.02;
 
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]
-pub(super) struct Priors {
+pub(crate) struct Priors {
     /// Replace a class's prior; the classes not named share the rest as they did before
     #[arg(long = "prior", value_name = "CLASS=P", value_parser = prior, allow_hyphen_values = true)]
     given: Vec<(String, f64)>,
@@ -22,20 +21,18 @@ fn prior(text: &str) -> Result<(String, f64), &'static str> {
 }
 
 impl Priors {
-    pub(super) fn are_given(&self) -> bool {
+    pub(crate) fn are_given(&self) -> bool {
         !self.given.is_empty()
     }
 
-    pub(super) fn apply(&self, classifier: Classifier) -> Result<Classifier> {
+    pub(crate) fn apply(&self, classifier: Classifier) -> Result<Classifier> {
         if !self.are_given() {
             return Ok(classifier);
         }
         let classes = classifier.classes();
         let mut given = vec![None; classes.len()];
         for (class, prior) in &self.given {
-            let index = classes.iter().position(|known| known == class);
-            let index = index.ok_or_else(|| unknown_name("class", class, classes))?;
-            if given[index].replace(*prior).is_some() {
+            if given[mle_io::position("class", class, classes)?].replace(*prior).is_some() {
                 return Err(Error::invalid_argument(format!("`{class}` is given two priors")));
             }
         }

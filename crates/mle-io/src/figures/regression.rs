@@ -3,7 +3,7 @@
 use mle_core::special::normal_quantile;
 use mle_core::text::Number;
 use mle_core::{Moments, Result};
-use mle_models::regression::{Diagnostics, Family, INTERCEPT, RegressionFit};
+use mle_models::regression::{Family, INTERCEPT, RegressionFit};
 use mle_optim::{IntervalKind, Summary};
 
 use crate::plot::{Color, Figure, Panel, Series};
@@ -18,7 +18,7 @@ const MOST_CLASSES: usize = 7;
 ///
 /// # Errors
 /// `InvalidArgument` if the fit was made from statistics, and so has no rows.
-pub fn figure(fit: &RegressionFit<'_>, summary: &Summary, title: &str) -> Result<Figure> {
+pub fn regression_figure(fit: &RegressionFit, summary: &Summary, title: &str) -> Result<Figure> {
     let family = fit.model().family();
     let penalty =
         summary.penalty.as_ref().map_or(String::new(), |penalty| format!(" with {penalty}"));
@@ -29,36 +29,30 @@ pub fn figure(fit: &RegressionFit<'_>, summary: &Summary, title: &str) -> Result
         return Ok(figure.with(calibration(fit)?));
     }
     let (found, fitted) = (fit.diagnostics()?, fit.fitted()?);
-    let residuals = |title: &str, axis: &str, along: &[f64], label: &str, values: &[f64]| {
-        let points = Series::points(along.iter().copied().zip(values.iter().copied()));
-        Panel::new(title).axes(axis, label).with(Series::horizontal(0.0)).with(points)
+    let against = |panel: Panel, along: &[f64], residuals: &[f64]| {
+        let points = along.iter().copied().zip(residuals.iter().copied());
+        panel.with(Series::horizontal(0.0)).with(Series::points(points))
     };
-    let title = "Residuals against the fit";
-    let against_fit = match (family, fit.precisions()) {
-        (Family::Normal, None) => {
-            residuals(title, "fitted mean", &fitted, "residual", &found.residuals)
-        }
-        (Family::Normal, _) => {
-            residuals(title, "fitted mean", &fitted, "weighted residual", &found.pearson_residuals)
-        }
-        _ => {
-            residuals(title, "fitted mean", &fitted, "deviance residual", &found.deviance_residuals)
-                .log_x()
-        }
+    let titled = |kind| Panel::new("Residuals against the fit").axes("fitted mean", kind);
+    let (panel, residuals) = match (family, fit.precisions()) {
+        (Family::Normal, None) => (titled("residual"), &found.residuals),
+        (Family::Normal, _) => (titled("weighted residual"), &found.pearson_residuals),
+        _ => (titled("deviance residual").log_x(), &found.deviance_residuals),
     };
-    let influence = residuals(
-        "Rows with influence",
-        "leverage",
-        &found.leverage,
-        STANDARDIZED,
-        &found.standardized_residuals,
-    );
-    Ok(figure.with(against_fit).with(quantiles(fit, &found)).with(influence.x_range(0.0, None)))
+    let influence = Panel::new("Rows with influence").axes("leverage", STANDARDIZED);
+    Ok(figure
+        .with(against(panel, &fitted, residuals))
+        .with(quantiles(fit, &found.standardized_residuals))
+        .with(against(
+            influence.x_range(0.0, None),
+            &found.leverage,
+            &found.standardized_residuals,
+        )))
 }
 
 const STANDARDIZED: &str = "standardized residual";
 
-fn coefficients(fit: &RegressionFit<'_>, summary: &Summary) -> Result<Panel> {
+fn coefficients(fit: &RegressionFit, summary: &Summary) -> Result<Panel> {
     let columns = fit.x()?.columns();
     let is_shown = |name: &str| columns.is_empty() || !name.ends_with(INTERCEPT);
     let shown: Vec<_> =
@@ -77,11 +71,9 @@ fn coefficients(fit: &RegressionFit<'_>, summary: &Summary) -> Result<Panel> {
         "coefficient"
     };
     let rows = shown.iter().zip(units.iter().cycle()).map(|(slope, unit)| {
-        let open = if slope.std_error.is_some() && summary.intervals.is_some() {
-            f64::INFINITY
-        } else {
-            f64::NAN
-        };
+        // An end that was sought and not found is drawn as an arrow.
+        let was_sought = slope.std_error.is_some() && summary.intervals.is_some();
+        let open = if was_sought { f64::INFINITY } else { f64::NAN };
         let (lower, upper) = (slope.lower.unwrap_or(-open), slope.upper.unwrap_or(open));
         (slope.name.to_string(), slope.estimate * unit, lower * unit, upper * unit)
     });
@@ -92,17 +84,13 @@ fn coefficients(fit: &RegressionFit<'_>, summary: &Summary) -> Result<Panel> {
     Ok(Panel::new(title).axes(axis, "").with(Series::vertical(0.0)).with(Series::intervals(rows)))
 }
 
-fn frequency(fit: &RegressionFit<'_>, row: usize) -> f64 {
+fn frequency(fit: &RegressionFit, row: usize) -> f64 {
     fit.frequencies().map_or(1.0, |frequencies| frequencies[row])
 }
 
 /// Each residual stands at the middle of its share of the rows.
-fn quantiles(fit: &RegressionFit<'_>, found: &Diagnostics) -> Panel {
-    let rows = found
-        .standardized_residuals
-        .iter()
-        .enumerate()
-        .filter(|(_, residual)| residual.is_finite());
+fn quantiles(fit: &RegressionFit, residuals: &[f64]) -> Panel {
+    let rows = residuals.iter().enumerate().filter(|(_, residual)| residual.is_finite());
     let mut sorted: Vec<(f64, f64)> =
         rows.map(|(row, &residual)| (residual, frequency(fit, row))).collect();
     sorted.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
@@ -117,70 +105,67 @@ fn quantiles(fit: &RegressionFit<'_>, found: &Diagnostics) -> Panel {
         .with(Series::points(points))
 }
 
-fn calibration(fit: &RegressionFit<'_>) -> Result<Panel> {
+/// Rows that were given one probability of an event: their trials, and the events among them.
+#[derive(Clone, Copy, Default)]
+struct Group {
+    probability: f64,
+    events: f64,
+    trials: f64,
+}
+
+fn calibration(fit: &RegressionFit) -> Result<Panel> {
     let (probabilities, y, classes) = (fit.probabilities()?, fit.y()?, fit.model().classes());
     let binomial = fit.model().family() != Family::Multinomial;
-    let title = match classes.len() {
-        count if count > MOST_CLASSES => {
-            format!("Calibration of the first {MOST_CLASSES} classes on the training rows")
-        }
-        _ => "Calibration on the training rows".to_owned(),
-    };
-    let event = if binomial && fit.trials().is_none() {
-        format!(" of {}", classes[1])
-    } else {
-        String::new()
-    };
-    let mut panel = Panel::new(title)
-        .axes(format!("predicted probability{event}"), "observed share, with 95% interval")
-        .with(Series::diagonal());
+    let which =
+        (classes.len() > MOST_CLASSES).then(|| format!(" of the first {MOST_CLASSES} classes"));
+    let event = (binomial && fit.trials().is_none()).then(|| format!(" of {}", classes[1]));
+    let axis = format!("predicted probability{}", event.unwrap_or_default());
+    let mut panel =
+        Panel::new(format!("Calibration{} on the training rows", which.unwrap_or_default()))
+            .axes(axis, "observed share, with 95% interval")
+            .with(Series::diagonal());
     for (index, class) in (usize::from(binomial)..classes.len()).take(MOST_CLASSES).enumerate() {
-        let row = |row: usize| {
+        let of_row = |row: usize| {
             let events = if binomial { y[row] } else { f64::from(y[row] as usize == class) };
-            let trials = fit.trials().map_or(1.0, |trials| trials[row]);
-            [
-                probabilities[(row, class)],
-                events * frequency(fit, row),
-                trials * frequency(fit, row),
-            ]
+            Group {
+                probability: probabilities[(row, class)],
+                events: events * frequency(fit, row),
+                trials: fit.trials().map_or(1.0, |trials| trials[row]) * frequency(fit, row),
+            }
         };
-        let bins = bins((0..y.len()).map(row).filter(|row| row[2] > 0.0).collect());
+        let bins = bins((0..y.len()).map(of_row).filter(|row| row.trials > 0.0).collect());
         let points =
-            Series::points(bins.iter().map(|&[p, share, _]| (p, share))).color(Color::nth(index));
-        let bars =
-            Series::error_bars(bins.iter().map(|&[p, share, trials]| wilson(p, share, trials)));
-        panel = panel.with(bars.color(Color::nth(index))).with(if binomial {
-            points
-        } else {
-            points.label(&classes[class])
-        });
+            Series::points(bins.iter().map(|bin| (bin.probability, bin.events / bin.trials)));
+        panel =
+            panel.with(Series::error_bars(bins.iter().map(wilson)).color(Color::nth(index))).with(
+                points.color(Color::nth(index)).label(if binomial { "" } else { &classes[class] }),
+            );
     }
     Ok(panel.x_range(0.0, None).y_range(0.0, None))
 }
 
-/// From rows of a probability, events and trials, up to ten bins of about equal trials: their mean
-/// probability, share of events, and trials. Rows of equal probability stay together.
-fn bins(mut rows: Vec<[f64; 3]>) -> Vec<[f64; 3]> {
-    rows.sort_unstable_by(|a, b| a[0].total_cmp(&b[0]));
-    let total: f64 = rows.iter().map(|row| row[2]).sum();
+/// Up to ten bins of about equal trials, each at its mean probability. Equal probabilities stay together.
+fn bins(mut rows: Vec<Group>) -> Vec<Group> {
+    rows.sort_unstable_by(|a, b| a.probability.total_cmp(&b.probability));
+    let total: f64 = rows.iter().map(|row| row.trials).sum();
     let count = (total / 10.0).clamp(3.0, 10.0).floor();
-    let (mut bins, mut below) = (vec![[0.0; 3]; count as usize], 0.0);
-    for ties in rows.chunk_by(|a, b| a[0] == b[0]) {
-        let [events, trials] = [1, 2].map(|field| ties.iter().map(|row| row[field]).sum::<f64>());
+    let (mut bins, mut below) = (vec![Group::default(); count as usize], 0.0);
+    for ties in rows.chunk_by(|a, b| a.probability == b.probability) {
+        let trials: f64 = ties.iter().map(|row| row.trials).sum();
         let bin = &mut bins[((below + 0.5 * trials) / total * count).min(count - 1.0) as usize];
-        *bin = [bin[0] + ties[0][0] * trials, bin[1] + events, bin[2] + trials];
+        bin.events += ties.iter().map(|row| row.events).sum::<f64>();
+        bin.trials += trials;
+        bin.probability += (ties[0].probability - bin.probability) * trials / bin.trials;
         below += trials;
     }
-    bins.into_iter()
-        .filter(|bin| bin[2] > 0.0)
-        .map(|[expected, events, trials]| [expected / trials, events / trials, trials])
-        .collect()
+    bins.retain(|bin| bin.trials > 0.0);
+    bins
 }
 
-/// Wilson's 95% interval for a share, placed at `x`.
-fn wilson(x: f64, share: f64, trials: f64) -> (f64, f64, f64) {
-    let pull = normal_quantile(0.975).powi(2) / trials;
+/// The group's probability, and Wilson's 95% interval for its share of events.
+fn wilson(&Group { probability, events, trials }: &Group) -> (f64, f64, f64) {
+    let (share, pull) = (events / trials, normal_quantile(0.975).powi(2) / trials);
     let (middle, reach) =
         (share + 0.5 * pull, (pull * share * (1.0 - share) + 0.25 * pull * pull).sqrt());
-    (x, (middle - reach) / (1.0 + pull), (middle + reach) / (1.0 + pull))
+    (probability, (middle - reach) / (1.0 + pull), (middle + reach) / (1.0 + pull))
 }
