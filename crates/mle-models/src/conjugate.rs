@@ -7,7 +7,7 @@
 //! | Poisson | gamma(k, β) | gamma(k + Σx, β + n) |
 
 use mle_core::text::Number;
-use mle_core::{Beta, Categorical, Distribution, Error, Estimator, Gamma, Result};
+use mle_core::{Beta, Distribution, Error, Estimator, Gamma, Result};
 use mle_optim::{Convergence, Estimate, Evidence, Fit, Fitted, Summary};
 
 /// A conjugate prior. Its numbers must all be above 0.
@@ -55,16 +55,14 @@ impl Prior {
         let (family, summary) = (fit.distribution().family(), fit.summary());
         let estimated = summary.parameters.iter().take_while(|parameter| !parameter.fixed).count();
         let known = &fit.distribution().values()[estimated..];
-        let mut estimator = Estimator::knowing(family, known)
-            .ok()
-            .filter(|_| fit.sample().is_complete() && summary.penalty.is_none());
+        let is_plain = fit.sample().is_complete() && summary.penalty.is_none();
+        let mut estimator = Estimator::knowing(family, known).ok().filter(|_| is_plain);
         estimator.iter_mut().try_for_each(|estimator| estimator.update(fit.sample()))?;
-        let (n, sums) = (
-            summary.n,
-            estimator.as_ref().map_or(&[][..], |estimator| &estimator.statistics().sums),
-        );
+        let sums = estimator.as_ref().map_or(&[][..], |estimator| &estimator.statistics().sums);
+        let n = summary.n;
 
-        let (mut mode, mut mean, marginals) = match (self, &*family.name(), sums) {
+        // For each parameter: its mode, its mean, and its own posterior.
+        let beliefs = match (self, &*family.name(), sums) {
             _ if !self.numbers().iter().all(|x| x.is_finite() && *x > 0.0) => {
                 return Err(Error::invalid_argument(format!(
                     "the numbers of {self} must all be above 0"
@@ -72,20 +70,17 @@ impl Prior {
             }
             (&Self::Beta(a, b), "bernoulli" | "binomial", &[successes]) => {
                 let failures = n * known.first().unwrap_or(&1.0) - successes;
-                let (mode, mean, marginals) = shares(&[a + successes, b + failures])?;
-                (mode[..1].to_vec(), mean[..1].to_vec(), marginals[..1].to_vec())
+                shares(&[a + successes, b + failures])?[..1].to_vec()
             }
-            (Self::Dirichlet(alpha), _, counts @ [_, _, ..])
-                if family.downcast::<Categorical>().is_some()
-                    && [1, counts.len()].contains(&alpha.len()) =>
+            (Self::Dirichlet(alpha), "categorical", counts @ [_, _, ..])
+                if [1, counts.len()].contains(&alpha.len()) =>
             {
                 let updated = counts.iter().zip(alpha.iter().cycle()).map(|(k, alpha)| k + alpha);
                 shares(&updated.collect::<Vec<_>>())?
             }
             (&Self::Gamma(shape, rate), "poisson", &[total]) => {
                 let (shape, rate) = (shape + total, rate + n);
-                let mode = (shape - 1.0).max(0.0) / rate;
-                (vec![mode], vec![shape / rate], vec![Gamma::new(shape, rate)?])
+                vec![((shape - 1.0).max(0.0) / rate, shape / rate, Gamma::new(shape, rate)?)]
             }
             _ => {
                 let cause = format!("{self} is not conjugate to this fit of `{}`", family.name());
@@ -95,31 +90,22 @@ impl Prior {
                 ));
             }
         };
-        let on_boundary = mode
-            .iter()
-            .zip(family.parameters())
-            .any(|(value, parameter)| <[f64; 2]>::from(parameter.domain.ends()).contains(value));
-        mode.extend(known);
-        mean.extend(known);
-        let (mode, mean) = (Distribution::new(family, mode)?, Distribution::new(family, mean)?);
+        let (mode, mean, marginals): (Vec<f64>, Vec<f64>, _) = beliefs.into_iter().collect();
+        let ends = family.parameters().iter().map(|parameter| parameter.domain.ends());
+        let on_boundary =
+            mode.iter().zip(ends).any(|(&x, (lower, upper))| x == lower || x == upper);
+        let member = |estimated: Vec<f64>| Distribution::new(family, [&estimated, known].concat());
+        let (mode, mean) = (member(mode)?, member(mean)?);
 
         let at_mode = |(plain, &value): (&Estimate, &f64)| Estimate {
             fixed: plain.fixed,
             ..Estimate::new(plain.name.clone(), value)
         };
         let estimates = summary.parameters.iter().zip(mode.values()).map(at_mode).collect();
-        let convergence = Convergence {
-            evidence: if on_boundary { Evidence::Boundary } else { Evidence::Exact },
-            ..Convergence::default()
-        };
-        let mut summary = Summary::new(
-            family.name(),
-            n,
-            mode.log_likelihood(fit.sample())?,
-            summary.free_parameters,
-            estimates,
-            convergence,
-        );
+        let evidence = if on_boundary { Evidence::Boundary } else { Evidence::Exact };
+        let convergence = Convergence { evidence, ..Convergence::default() };
+        let (height, free) = (mode.log_likelihood(fit.sample())?, summary.free_parameters);
+        let mut summary = Summary::new(family.name(), n, height, free, estimates, convergence);
         summary.penalty = Some(self.to_string());
         Ok(Posterior { mode, mean, marginals, summary })
     }
@@ -132,21 +118,16 @@ impl Prior {
     }
 }
 
-/// The mode, the mean and the marginals of a Dirichlet. Below 1, a pseudo-count puts its mode at 0.
-fn shares(alpha: &[f64]) -> Result<(Vec<f64>, Vec<f64>, Vec<Distribution>)> {
+/// Each share of a Dirichlet. Below 1, a pseudo-count puts its mode at 0.
+fn shares(alpha: &[f64]) -> Result<Vec<(f64, f64, Distribution)>> {
     let excess = |alpha: &f64| (alpha - 1.0).max(0.0);
     let (total, total_excess) = (alpha.iter().sum::<f64>(), alpha.iter().map(excess).sum::<f64>());
     if total_excess == 0.0 {
         return Err(Error::no_maximum("the posterior has no single mode")
             .with_remedy("use pseudo-counts of at least 1"));
     }
-    let marginals =
-        alpha.iter().map(|&alpha| Beta::new(alpha, total - alpha)).collect::<Result<_>>()?;
-    Ok((
-        alpha.iter().map(|alpha| excess(alpha) / total_excess).collect(),
-        alpha.iter().map(|alpha| alpha / total).collect(),
-        marginals,
-    ))
+    let share = |a: &f64| Ok((excess(a) / total_excess, a / total, Beta::new(*a, total - a)?));
+    alpha.iter().map(share).collect()
 }
 
 impl std::fmt::Display for Prior {

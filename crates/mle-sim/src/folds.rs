@@ -77,11 +77,8 @@ impl<'a> Folds<'a> {
         frequencies: Option<&[f64]>,
     ) -> Result<CrossValidation> {
         self.run(classes.codes(), frequencies, |training, held_out| {
-            options.fit_weighted(features, classes, training)?.evaluate(
-                features,
-                classes,
-                Some(held_out),
-            )
+            let classifier = options.fit_weighted(features, classes, training)?;
+            classifier.evaluate(features, classes, Some(held_out))
         })
     }
 
@@ -126,41 +123,50 @@ impl<'a> Folds<'a> {
             )));
         }
         let mut strata: BTreeMap<u32, Vec<usize>> = BTreeMap::new();
-        classes
-            .iter()
-            .enumerate()
-            .for_each(|(row, &class)| strata.entry(class).or_default().push(row));
-
-        let (mut left, mut tally, mut fold_accuracies) = (all.clone(), None, Vec::new());
-        for fold in 0..folds {
-            let (mut held_out, mut rng) = (vec![0.0; all.len()], self.seed.child(fold).rng());
-            // The fold's quotas are what dealing out one class after another would give it.
-            let dealt = |rows: f64| ((rows - fold as f64) / folds as f64).ceil();
-            let mut before = 0.0;
-            for rows in strata.values() {
-                let sum = |of: &[f64]| rows.iter().map(|&row| of[row]).sum::<f64>();
-                let (size, mut pool) = (sum(&all), sum(&left));
-                let mut wanted = dealt(before + size) - dealt(before);
-                before += size;
-                for &row in rows {
-                    held_out[row] = taken(left[row], pool, wanted, &mut rng);
-                    (pool, wanted) = (pool - left[row], wanted - held_out[row]);
-                    left[row] -= held_out[row];
-                }
-            }
+        for (row, &class) in classes.iter().enumerate() {
+            strata.entry(class).or_default().push(row);
+        }
+        let (mut left, mut fold_accuracies) = (all.clone(), Vec::new());
+        let mut judge_fold = |fold: usize| {
+            let held_out = self.deal(fold, strata.values(), &all, &mut left);
             let training: Vec<f64> =
                 all.iter().zip(&held_out).map(|(all, out)| all - out).collect();
+            let context = format!("without fold {} of {folds},", fold + 1);
             let metrics =
-                judge(&training, &held_out).map_err(|error| in_fold(&error, fold, folds))?;
+                judge(&training, &held_out).map_err(|error| error.preceded_by(&context))?;
             fold_accuracies.push(metrics.accuracy());
-            match &mut tally {
-                Some(tally) => ClassifierMetrics::merge(tally, &metrics)?,
-                None => tally = Some(metrics),
-            }
             (self.observer)();
-        }
-        let held_out = tally.ok_or_else(|| Error::invalid_argument("there are no folds"))?;
+            Ok(metrics)
+        };
+        let mut held_out = judge_fold(0)?;
+        (1..folds).try_for_each(|fold| held_out.merge(&judge_fold(fold)?))?;
         Ok(CrossValidation { folds, seed: self.seed, held_out, fold_accuracies })
+    }
+
+    /// Takes one fold's frequencies at random from those that are `left`. It gets as many of each
+    /// class as it would if all the rows were dealt round the folds, one class after another.
+    fn deal<'s>(
+        &self,
+        fold: usize,
+        strata: impl Iterator<Item = &'s Vec<usize>>,
+        all: &[f64],
+        left: &mut [f64],
+    ) -> Vec<f64> {
+        let (mut held_out, mut rng) = (vec![0.0; all.len()], self.seed.child(fold).rng());
+        let dealt = |rows: f64| ((rows - fold as f64) / self.count as f64).ceil();
+        let mut before = 0.0;
+        for rows in strata {
+            let sum = |of: &[f64]| rows.iter().map(|&row| of[row]).sum::<f64>();
+            let (size, mut pool) = (sum(all), sum(left));
+            let mut wanted = dealt(before + size) - dealt(before);
+            before += size;
+            for &row in rows {
+                held_out[row] = taken(left[row], pool, wanted, &mut rng);
+                (pool, wanted) = (pool - left[row], wanted - held_out[row]);
+                left[row] -= held_out[row];
+            }
+        }
+        held_out
     }
 }
 
@@ -174,12 +180,6 @@ fn taken(own: f64, pool: f64, wanted: f64, rng: &mut impl Rng) -> f64 {
     (0..few as u32).fold(0.0, |hits, step| {
         hits + f64::from(rng.random::<f64>() * (pool - f64::from(step)) < many - hits)
     })
-}
-
-fn in_fold(error: &Error, fold: usize, folds: usize) -> Error {
-    let cause = format!("without fold {} of {folds}, {}", fold + 1, error.cause());
-    let placed = error.row().into_iter().fold(Error::new(error.kind(), cause), Error::at_row);
-    error.remedy().into_iter().fold(placed, Error::with_remedy)
 }
 
 impl fmt::Display for CrossValidation {

@@ -90,11 +90,9 @@ impl Failures {
             cause.split(' ').filter(|word| !word.contains(|c: char| c.is_ascii_digit()))
         }
         let (kind, cause) = (error.kind(), error.cause());
-        match self
-            .0
-            .iter_mut()
-            .find(|known| known.kind == kind && words(&known.cause).eq(words(cause)))
-        {
+        let is_alike =
+            |known: &&mut Failure| known.kind == kind && words(&known.cause).eq(words(cause));
+        match self.0.iter_mut().find(is_alike) {
             Some(known) => known.count += 1,
             None => self.0.push(Failure { kind, cause: cause.to_owned(), count: 1 }),
         }

@@ -122,9 +122,7 @@ impl Study<'_> {
     /// As for [`Sampler::new`].
     pub fn new(truth: &Distribution) -> Result<Self> {
         let sampler = Sampler::new(truth)?;
-        let named = truth.family().parameters().iter().zip(truth.values());
-        let study = Self::generating(move |n, seed| Ok(sampler.draw_sample(n, seed)));
-        Ok(named.fold(study, |study, (parameter, &value)| study.target(&*parameter.name, value)))
+        Ok(Self::generating(move |n, seed| Ok(sampler.draw_sample(n, seed))).targets(truth))
     }
 
     /// Studies the maximum-likelihood estimate of each free parameter, and its interval.
@@ -156,12 +154,8 @@ impl Study<'_> {
 impl<'a, D> Study<'a, D> {
     /// Data of any kind, made from a size and a seed. Name the true values with [`target`](Self::target).
     pub fn generating(generate: impl Fn(usize, Seed) -> Result<D> + Sync + 'a) -> Self {
-        Self {
-            generate: Box::new(generate),
-            targets: Vec::new(),
-            sizes: vec![100],
-            replicates: 1000,
-        }
+        let generate = Box::new(generate);
+        Self { generate, targets: Vec::new(), sizes: vec![100], replicates: 1000 }
     }
 
     /// Adds something to be estimated, with its true value, or replaces the one of that name.
@@ -170,6 +164,12 @@ impl<'a, D> Study<'a, D> {
         self.targets.retain(|target| target.0 != name);
         self.targets.push((name, truth));
         self
+    }
+
+    /// Makes each parameter of this distribution a target.
+    pub fn targets(self, truth: &Distribution) -> Self {
+        let named = truth.family().parameters().iter().zip(truth.values());
+        named.fold(self, |study, (parameter, &value)| study.target(&*parameter.name, value))
     }
 
     /// Sets the sample sizes. The results at one size do not depend on the others.
@@ -194,12 +194,12 @@ impl<'a, D> Study<'a, D> {
         estimator: impl Fn(D, Seed) -> Result<O> + Sync,
     ) -> Result<Findings> {
         let at_size = |&n: &usize| {
+            let replicate = |seed: Seed| {
+                let data = (self.generate)(n, seed.child(0))?;
+                numbers_only(estimator(data, seed.child(1))?.into())
+            };
             let Replicates { results, failures } =
-                Replicates::run(self.replicates, seed.child(n), |seed| {
-                    numbers_only(
-                        estimator((self.generate)(n, seed.child(0))?, seed.child(1))?.into(),
-                    )
-                })?;
+                Replicates::run(self.replicates, seed.child(n), replicate)?;
             Ok(AtSize { n, performances: self.performances(&results)?, failures })
         };
         let sizes = self.sizes.iter().map(at_size).collect::<Result<_>>()?;
@@ -269,18 +269,14 @@ impl fmt::Display for Findings {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut rows = Vec::new();
         for AtSize { n, performances, failures } in &self.sizes {
-            rows.extend(performances.iter().map(|found| {
-                let mut row = vec![found.label.clone(), n.to_string(), cell(found.truth, 4)];
-                for figure in [Some(found.bias), Some(found.rmse), found.coverage] {
-                    row.extend(
-                        figure.map_or_else(Default::default, |x| {
-                            [cell(x.value, 3), cell(x.error, 2)]
-                        }),
-                    );
-                }
+            for Performance { label, truth, bias, rmse, coverage } in performances {
+                let mut row = vec![label.clone(), n.to_string(), cell(*truth, 4)];
+                let cells = |x: &Measured| [cell(x.value, 3), cell(x.error, 2)];
+                row.extend([bias, rmse].map(cells).concat());
+                row.extend(coverage.as_ref().map(cells).unwrap_or_default());
                 row.push(failures.count().to_string());
-                row
-            }));
+                rows.push(row);
+            }
         }
         let header = ["", "n", "truth", "bias", "±", "RMSE", "±", "coverage", "±", "failed"];
         let Self { replicates, seed, .. } = self;
@@ -289,9 +285,10 @@ impl fmt::Display for Findings {
             "{replicates} replicates at each size, seed {seed}; ± is the Monte Carlo standard error"
         )?;
         write!(f, "\n\n{}", aligned(&header, &rows).trim_end())?;
-        let failed = self.sizes.iter().filter(|size| size.failures.count() > 0);
-        failed.into_iter().try_for_each(|size| {
-            write!(f, "\n\nAt n = {}:\n{}", size.n, size.failures.to_string().trim_end())
-        })
+        for AtSize { n, failures, .. } in self.sizes.iter().filter(|size| size.failures.count() > 0)
+        {
+            write!(f, "\n\nAt n = {n}:\n{}", failures.to_string().trim_end())?;
+        }
+        Ok(())
     }
 }

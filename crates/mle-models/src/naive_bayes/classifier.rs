@@ -87,15 +87,11 @@ impl Feature {
                 Normal::new(*means.get(class)?, *std_devs.get(class)?).ok()
             }
             Conditional::Categorical { levels, probabilities } => {
-                let own =
-                    probabilities.chunks(self.counts.len()).map(|row| row.get(class).copied());
-                Distribution::new(Categorical::new(levels).ok()?, own.collect::<Option<Vec<_>>>()?)
-                    .ok()
+                let own = probabilities.iter().skip(class).step_by(self.counts.len()).copied();
+                Distribution::new(Categorical::new(levels).ok()?, Vec::from_iter(own)).ok()
             }
             Conditional::Family { distributions } => distributions.get(class).cloned(),
-            Conditional::Multinomial { .. } | Conditional::Constant { .. } | Conditional::Empty => {
-                None
-            }
+            _ => None,
         }
     }
 

@@ -12,7 +12,8 @@ use mle_core::vector::{Lanes, WIDTH};
 use mle_core::{Error, Result};
 
 use super::features::infinite_cell;
-use super::score::{Scorer, Term};
+use super::score::Scorer;
+use super::{Conditional, Feature};
 
 /// In this unit no z² overflows, and none that overflowed in plain units is lost.
 const TINY_UNIT: f64 = 1e-305;
@@ -47,27 +48,34 @@ impl<'a> Scorer<'a> {
     pub(super) fn row(&self, index: usize) -> Result<Row<'_, 'a>> {
         let classes = self.ln_priors.len();
         let mut plain = vec![0.0; self.terms.len() * classes];
-        for ((name, term), scores) in self.terms.iter().zip(plain.chunks_exact_mut(classes)) {
-            if let Term::Gaussian { values, .. } = term {
-                if values[index].is_infinite() {
-                    return Err(infinite_cell(name, values[index], index));
-                }
-                continue;
-            }
-            if let Term::Family { values, distributions } = term {
-                let (x, family) = (values[index], distributions[0].family());
-                if !(x.is_nan() || family.support().contains(x)) {
-                    let (x, kind, support) = (Number(x), family.name(), family.support());
-                    let cause = format!("`{name}` is {x}, but each value of `{kind}` is {support}");
+        for (term, scores) in self.terms.iter().zip(plain.chunks_exact_mut(classes)) {
+            let Feature { name, conditional, .. } = term.feature;
+            let x = term.column.numbers().map_or(f64::NAN, |values| values[index]);
+            if let Conditional::Family { distributions } = conditional {
+                let (kind, support) =
+                    (distributions[0].family().name(), distributions[0].family().support());
+                if !(x.is_nan() || support.contains(x)) {
+                    let cause = format!(
+                        "`{name}` is {}, but each value of `{kind}` is {support}",
+                        Number(x)
+                    );
                     return Err(Error::invalid_data(cause).at_row(index));
                 }
                 term.add_family(index..index + 1, scores)?;
-                continue;
-            }
-            for (at, scores) in scores.chunks_mut(WIDTH).enumerate() {
-                let mut panel = [[0.0; WIDTH]];
-                term.add_table(Lanes::SCALAR, index..index + 1, classes, at * WIDTH, &mut panel);
-                scores.copy_from_slice(&panel[0][..scores.len()]);
+            } else if x.is_infinite() {
+                return Err(infinite_cell(name, x, index));
+            } else if term.column.numbers().is_none() {
+                for (at, scores) in scores.chunks_mut(WIDTH).enumerate() {
+                    let mut panel = [[0.0; WIDTH]];
+                    term.add_table(
+                        Lanes::SCALAR,
+                        index..index + 1,
+                        classes,
+                        at * WIDTH,
+                        &mut panel,
+                    );
+                    scores.copy_from_slice(&panel[0][..scores.len()]);
+                }
             }
         }
         Ok(Row { scorer: self, index, plain })
@@ -103,7 +111,7 @@ impl<'a> Row<'_, 'a> {
     fn veto(&self, class: usize) -> Option<Option<&'a str>> {
         let scores = self.plain.iter().skip(class).step_by(self.scorer.ln_priors.len());
         match self.scorer.terms.iter().zip(scores).find(|(_, ln)| **ln == f64::NEG_INFINITY) {
-            Some(((name, _), _)) => Some(Some(name)),
+            Some((term, _)) => Some(Some(&term.feature.name)),
             None => (self.scorer.ln_priors[class] == f64::NEG_INFINITY).then_some(None),
         }
     }
@@ -130,23 +138,15 @@ impl<'a> Row<'_, 'a> {
     /// The same, times unit².
     fn scaled_parts(&self, a: usize, b: usize, unit: f64) -> impl Iterator<Item = (&'a str, f64)> {
         let plain = self.plain.chunks_exact(self.scorer.ln_priors.len());
-        self.scorer.terms.iter().zip(plain).map(move |((name, term), scores)| match term {
-            Term::Gaussian { values, means, std_devs, .. } if !values[self.index].is_nan() => {
-                let distance = |class: usize| values[self.index] * unit - means[class] * unit;
-                let (narrow, wide) = if std_devs[a] <= std_devs[b] { (a, b) } else { (b, a) };
-                let (z_narrow, z_wide) =
-                    (distance(narrow) / std_devs[narrow], distance(wide) / std_devs[wide]);
-                let excess = (std_devs[wide] - std_devs[narrow]) / std_devs[narrow];
-                // The formula cancels in its turn once the widths are far apart.
-                let gap = if excess > 1.0 {
-                    z_narrow - z_wide
-                } else {
-                    z_wide * excess + (means[wide] - means[narrow]) * unit / std_devs[narrow]
-                };
-                let for_narrow = excess.ln_1p() * unit * unit - 0.5 * gap * (z_narrow + z_wide);
-                (*name, if narrow == a { for_narrow } else { -for_narrow })
-            }
-            _ => (*name, (scores[a] - scores[b]) * unit * unit),
+        self.scorer.terms.iter().zip(plain).map(move |(term, scores)| {
+            let x = term.column.numbers().map_or(f64::NAN, |values| values[self.index]);
+            let part = match &term.feature.conditional {
+                Conditional::Gaussian { means, std_devs } if !x.is_nan() => {
+                    normal_log_odds(x, (means[a], std_devs[a]), (means[b], std_devs[b]), unit)
+                }
+                _ => (scores[a] - scores[b]) * unit * unit,
+            };
+            (&*term.feature.name, part)
         })
     }
 
@@ -182,4 +182,19 @@ impl<'a> Row<'_, 'a> {
             .at_row(self.index)
             .with_remedy("fit with smoothing, so that no count of 0 rules a class out")
     }
+}
+
+/// ln φ(x; a) − ln φ(x; b), times unit², for two normals that are each a mean and a standard deviation.
+fn normal_log_odds(x: f64, a: (f64, f64), b: (f64, f64), unit: f64) -> f64 {
+    let (sign, narrow, wide) = if a.1 <= b.1 { (1.0, a, b) } else { (-1.0, b, a) };
+    let [z_narrow, z_wide] =
+        [narrow, wide].map(|(mean, std_dev)| (x * unit - mean * unit) / std_dev);
+    let excess = (wide.1 - narrow.1) / narrow.1;
+    // The formula cancels in its turn once the widths are far apart.
+    let gap = if excess > 1.0 {
+        z_narrow - z_wide
+    } else {
+        z_wide * excess + (wide.0 - narrow.0) * unit / narrow.1
+    };
+    sign * (excess.ln_1p() * unit * unit - 0.5 * gap * (z_narrow + z_wide))
 }

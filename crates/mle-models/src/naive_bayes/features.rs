@@ -12,7 +12,7 @@ use super::labels::{Label, Labels, check_distinct};
 /// A classifier finds its features by name, so their order does not matter and others may be there.
 #[derive(Clone, Debug, Default)]
 pub struct Features<'a> {
-    pub(super) names: Vec<String>,
+    pub(super) names: Vec<Cow<'a, str>>,
     pub(super) columns: Vec<Column<'a>>,
 }
 
@@ -34,19 +34,27 @@ impl<'a> Features<'a> {
     }
 
     /// Adds numbers that are normal within each class. NaN is a missing cell.
-    pub fn gaussian(self, name: impl Into<String>, values: impl Into<Cow<'a, [f64]>>) -> Self {
+    pub fn gaussian(
+        self,
+        name: impl Into<Cow<'a, str>>,
+        values: impl Into<Cow<'a, [f64]>>,
+    ) -> Self {
         self.with(name, Column::Gaussian(values.into()))
     }
 
     /// Adds labels that have their own probabilities within each class. Levels are known by how
     /// they print.
-    pub fn categorical<L: Label>(self, name: impl Into<String>, labels: Labels<'a, L>) -> Self {
+    pub fn categorical<L: Label>(
+        self,
+        name: impl Into<Cow<'a, str>>,
+        labels: Labels<'a, L>,
+    ) -> Self {
         let levels = labels.levels.iter().map(L::to_string).collect();
         self.with(name, Column::Categorical(Labels { codes: labels.codes, levels }))
     }
 
     /// Adds a block of counts that is multinomial within each class, such as a text's words.
-    pub fn counts(self, name: impl Into<String>, counts: SparseCounts<'a>) -> Self {
+    pub fn counts(self, name: impl Into<Cow<'a, str>>, counts: SparseCounts<'a>) -> Self {
         self.with(name, Column::Counts(counts))
     }
 
@@ -54,7 +62,7 @@ impl<'a> Features<'a> {
     /// `mle_core::Poisson`. NaN is a missing cell.
     pub fn family(
         self,
-        name: impl Into<String>,
+        name: impl Into<Cow<'a, str>>,
         family: impl Into<AnyFamily>,
         values: impl Into<Cow<'a, [f64]>>,
     ) -> Self {
@@ -64,7 +72,7 @@ impl<'a> Features<'a> {
     /// The same for a family with parameters that are never estimated: the binomial's trials.
     pub fn family_knowing(
         self,
-        name: impl Into<String>,
+        name: impl Into<Cow<'a, str>>,
         family: impl Into<AnyFamily>,
         known: &[f64],
         values: impl Into<Cow<'a, [f64]>>,
@@ -76,7 +84,7 @@ impl<'a> Features<'a> {
         self.with(name, Column::Family { family, known: known.to_vec(), values: values.into() })
     }
 
-    fn with(mut self, name: impl Into<String>, column: Column<'a>) -> Self {
+    fn with(mut self, name: impl Into<Cow<'a, str>>, column: Column<'a>) -> Self {
         self.names.push(name.into());
         self.columns.push(column);
         self
@@ -107,6 +115,13 @@ impl<'a> Features<'a> {
 }
 
 impl Column<'_> {
+    pub(super) fn numbers(&self) -> Option<&[f64]> {
+        match self {
+            Self::Gaussian(values) | Self::Family { values, .. } => Some(values),
+            Self::Categorical(_) | Self::Counts(_) => None,
+        }
+    }
+
     fn rows(&self) -> usize {
         match self {
             Self::Gaussian(values) | Self::Family { values, .. } => values.len(),

@@ -1,7 +1,7 @@
 //! A column of classes or levels.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fmt::Display;
 
 use mle_core::{Error, Result};
@@ -79,17 +79,18 @@ impl<'a, L: Label> Labels<'a, L> {
     }
 }
 
-pub(super) fn check_distinct<'a, L: Label + 'a>(
+pub(super) fn check_distinct<L: Ord + Display>(
     what: &str,
-    labels: impl IntoIterator<Item = &'a L, IntoIter: Clone>,
+    labels: impl IntoIterator<Item = L>,
 ) -> Result<()> {
-    let (mut labels, mut seen) = (labels.into_iter(), BTreeSet::new());
-    if labels.clone().is_sorted_by(|a, b| a < b) {
-        return Ok(());
+    let mut labels = Vec::from_iter(labels);
+    labels.sort_unstable();
+    match labels.windows(2).find(|pair| pair[0] == pair[1]) {
+        Some(twins) => {
+            Err(Error::invalid_data(format!("the {what} `{}` is given twice", twins[0])))
+        }
+        None => Ok(()),
     }
-    labels.find(|&label| !seen.insert(label)).map_or(Ok(()), |label| {
-        Err(Error::invalid_data(format!("the {what} `{label}` is given twice")))
-    })
 }
 
 /// For each label in `wanted`, its position in `known`.

@@ -41,7 +41,6 @@ pub use labels::{Label, Labels};
 pub use predict::{Predictions, UnseenLevel};
 pub use statistics::Statistics;
 
-use features::Column;
 use tally::Rows;
 
 /// The options of a naive Bayes fit. By default the estimates are the exact MLEs.
@@ -100,8 +99,9 @@ impl NaiveBayes {
     ) -> Result<Classifier<L>> {
         let mut classifier = self.estimate(Statistics::of(features, classes, frequencies)?)?;
         for (feature, column) in classifier.model.features.iter_mut().zip(&features.columns) {
-            if let (None, Conditional::Family { distributions }, Column::Family { values, .. }) =
-                (feature.log_likelihood, &feature.conditional, column)
+            // The likelihood of some families needs the rows again.
+            if let (None, Conditional::Family { distributions }, Some(values)) =
+                (feature.log_likelihood, &feature.conditional, column.numbers())
             {
                 let fitted = labels::positions(&classes.levels, &classifier.classes);
                 let of_class: Vec<_> = fitted.iter().map(|at| distributions.get((*at)?)).collect();

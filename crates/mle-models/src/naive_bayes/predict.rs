@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use mle_core::{Buffer, Error, Result, chunks, vectorize};
 
+use super::features::Column;
 use super::labels::{positions, union};
 use super::score::{Scorer, Scores, Term};
 use super::tally::Rows;
@@ -156,20 +157,22 @@ impl<'a, L: Label> Predictions<'a, L> {
     /// The levels in any row of the features that the fit never saw.
     pub fn unseen_levels(&self) -> Vec<UnseenLevel<'a>> {
         let mut unseen = Vec::new();
-        for (feature, term) in &self.scorer.terms {
-            let Term::Levels { codes, levels, starts, .. } = term else { continue };
-            let is_unseen = |level: &usize| starts[*level] == starts[levels.len()];
-            if !(0..levels.len()).any(|level| is_unseen(&level)) {
+        for Term { feature, column, starts, .. } in &self.scorer.terms {
+            let Column::Categorical(Labels { codes, levels }) = column else { continue };
+            let missing = starts[levels.len()];
+            if !starts[..levels.len()].contains(&missing) {
                 continue;
             }
-            let mut rows = vec![0; starts.len()];
-            codes.iter().for_each(|&code| rows[levels.len().min(code as usize)] += 1);
-            let held = (0..levels.len()).filter(is_unseen).filter(|&level| rows[level] > 0);
-            unseen.extend(held.map(|at| UnseenLevel {
-                feature,
-                level: &levels[at],
-                rows: rows[at],
-            }));
+            let mut counts = vec![0; starts.len()];
+            codes.iter().for_each(|&code| counts[levels.len().min(code as usize)] += 1);
+            for ((level, &start), rows) in levels.iter().zip(starts).zip(counts) {
+                let is_unseen = start == missing && rows > 0;
+                unseen.extend(is_unseen.then(|| UnseenLevel {
+                    feature: &feature.name,
+                    level,
+                    rows,
+                }));
+            }
         }
         unseen
     }
@@ -184,10 +187,8 @@ impl Scorer<'_> {
             let mut room = Vec::new();
             for (block, out) in piece.chunks_mut(self.block_rows * classes).enumerate() {
                 let start = rows.start + chunk * self.chunk_rows + block * self.block_rows;
-                normalise(
-                    self.score(start..start + out.len() / classes, &|_| true, &mut room)?,
-                    out,
-                );
+                let rows = start..start + out.len() / classes;
+                normalise(self.score(rows, &|_| true, &mut room)?, out);
             }
             Ok(())
         });

@@ -215,11 +215,8 @@ impl<L: Label> fmt::Display for Classifier<L> {
         for line in self.features().iter().flat_map(Feature::lines).take(MOST_LINES) {
             let cells = line.values.iter().map(|&(value, variance)| {
                 // A mean that is far from 0 keeps the digits in which the classes can differ.
-                let ratio = if line.parameter == "mean" && variance > 0.0 {
-                    value.abs() / variance.sqrt()
-                } else {
-                    1.0
-                };
+                let is_mean = line.parameter == "mean" && variance > 0.0;
+                let ratio = if is_mean { value.abs() / variance.sqrt() } else { 1.0 };
                 let digits = (ratio.log10().ceil() + 2.0).clamp(4.0, 15.0) as usize;
                 format!("{:.digits$}", Number(value))
             });

@@ -4,10 +4,10 @@ use std::f64::consts::FRAC_1_SQRT_2;
 use std::ops::Range;
 
 use mle_core::vector::{Lanes, WIDTH, add};
-use mle_core::{Distribution, Error, Result, vectorize};
+use mle_core::{Error, Result, vectorize};
 
-use super::classifier::{Conditional, Model};
-use super::features::{Column, Features, SparseCounts};
+use super::classifier::{Conditional, Feature, Model};
+use super::features::{Column, Features};
 use super::labels::positions;
 use crate::metrics::row_maxima;
 
@@ -24,7 +24,7 @@ pub(super) struct Logarithms {
     pub(super) priors: Vec<f64>,
     /// For a table, ln P in the same layout, and then zeros for a missing cell and for the lanes
     /// that read past the last class. For a Gaussian, 1 / (σ√2) and ln(σ₀ / σ) of each class.
-    features: Vec<Vec<f64>>,
+    features: Vec<Box<[f64]>>,
 }
 
 impl Logarithms {
@@ -36,8 +36,8 @@ impl Logarithms {
                 std_devs.iter().copied().flat_map(pair).collect()
             }
             Conditional::Categorical { probabilities, .. }
-            | Conditional::Multinomial { probabilities } => ln_table(probabilities, classes),
-            _ => Vec::new(),
+            | Conditional::Multinomial { probabilities } => ln_table(probabilities, classes).into(),
+            _ => Box::default(),
         };
         Self {
             priors: model.priors().into_iter().map(f64::ln).collect(),
@@ -61,28 +61,12 @@ fn ln_table(probabilities: &[f64], classes: usize) -> Vec<f64> {
 
 /// One feature of a model, beside the column that it reads.
 #[derive(Debug)]
-pub(super) enum Term<'a> {
-    Gaussian {
-        values: &'a [f64],
-        means: &'a [f64],
-        std_devs: &'a [f64],
-        constants: &'a [f64],
-    },
-    /// `starts` has the table's row for each of the column's levels, and then for a missing cell.
-    Levels {
-        codes: &'a [u32],
-        levels: &'a [String],
-        starts: Vec<usize>,
-        table: &'a [f64],
-    },
-    Words {
-        block: &'a SparseCounts<'a>,
-        table: &'a [f64],
-    },
-    Family {
-        values: &'a [f64],
-        distributions: &'a [Distribution],
-    },
+pub(super) struct Term<'a> {
+    pub(super) feature: &'a Feature,
+    pub(super) column: &'a Column<'a>,
+    logarithms: &'a [f64],
+    /// Where the table's row begins for each of the column's levels, and then for a missing cell.
+    pub(super) starts: Box<[usize]>,
 }
 
 /// A model, matched to some rows.
@@ -90,9 +74,8 @@ pub(super) enum Term<'a> {
 pub(super) struct Scorer<'a> {
     pub(super) rows: usize,
     pub(super) ln_priors: &'a [f64],
-    pub(super) terms: Vec<(&'a str, Term<'a>)>,
-    /// The values, means and constants of the terms that are Gaussian.
-    gaussians: Vec<[&'a [f64]; 3]>,
+    /// The features that are not ignored.
+    pub(super) terms: Vec<Term<'a>>,
     /// Rows that are scored together, and rows that are worth a thread.
     pub(super) block_rows: usize,
     pub(super) chunk_rows: usize,
@@ -114,25 +97,21 @@ impl<'a> Scorer<'a> {
         rows: usize,
     ) -> Result<Self> {
         let classes = model.class_counts.len();
-        let wanted: Vec<&String> = model.features.iter().map(|feature| &feature.name).collect();
-        let found = positions(&wanted, &features.names.iter().collect::<Vec<_>>());
-        let mut terms = Vec::with_capacity(wanted.len());
-        for ((feature, table), at) in model.features.iter().zip(&logarithms.features).zip(found) {
-            let column = at.map(|at| &features.columns[at]);
-            let term = Term::new(&feature.conditional, table, column, classes).map_err(|kind| {
-                Error::invalid_data(format!("the classifier needs `{}` as {kind}", feature.name))
-            })?;
-            terms.extend(term.map(|term| (feature.name.as_str(), term)));
+        let wanted = model.features.iter().map(|feature| &*feature.name);
+        let given = features.names.iter().map(AsRef::as_ref);
+        let found = positions(&Vec::from_iter(wanted), &Vec::from_iter(given));
+        let mut terms = Vec::with_capacity(found.len());
+        for ((feature, logarithms), at) in
+            model.features.iter().zip(&logarithms.features).zip(found)
+        {
+            if !feature.is_ignored() {
+                terms.push(Term::new(feature, logarithms, at.map(|at| &features.columns[at]))?);
+            }
         }
-        let gaussian = |(_, term): &(_, Term<'a>)| match *term {
-            Term::Gaussian { values, means, constants, .. } => Some([values, means, constants]),
-            _ => None,
-        };
-        let gaussians = terms.iter().filter_map(gaussian).collect();
         let chunk_rows = (CHUNK_TERMS / (features.cells_per_row() * classes)).max(1);
         let block_rows = (BLOCK_SCORES / classes).next_multiple_of(8 * WIDTH);
         let chunk_rows = chunk_rows.next_multiple_of(block_rows);
-        Ok(Self { rows, ln_priors: &logarithms.priors, terms, gaussians, block_rows, chunk_rows })
+        Ok(Self { rows, ln_priors: &logarithms.priors, terms, block_rows, chunk_rows })
     }
 
     /// Scores a block. Each row's scores share an unknown constant, and are all −∞ if the row is
@@ -155,7 +134,7 @@ impl<'a> Scorer<'a> {
             for (index, columns) in columns.chunks_mut(rows * WIDTH).enumerate() {
                 let first = index * WIDTH;
                 panel.fill([0.0; WIDTH]);
-                for (_, term) in &self.terms {
+                for term in &self.terms {
                     term.add_table(lanes, block.clone(), classes, first, panel);
                 }
                 for (lane, column) in columns.chunks_exact_mut(rows).enumerate().take(WIDTH) {
@@ -166,15 +145,22 @@ impl<'a> Scorer<'a> {
                 }
             }
             // Four columns at once share each load and store, and are fetched side by side.
-            let (fours, others) = self.gaussians.as_chunks::<4>();
-            for four in fours {
-                add_gaussians(lanes, *four, block.clone(), columns);
-            }
-            for &one in others {
-                add_gaussians(lanes, [one], block.clone(), columns);
+            let mut gaussians = self.terms.iter().filter_map(Term::gaussian);
+            loop {
+                match [(); 4].map(|()| gaussians.next()) {
+                    [Some(a), Some(b), Some(c), Some(d)] => {
+                        add_gaussians(lanes, [a, b, c, d], block.clone(), columns)
+                    }
+                    rest => {
+                        for one in rest.into_iter().flatten() {
+                            add_gaussians(lanes, [one], block.clone(), columns);
+                        }
+                        break;
+                    }
+                }
             }
         });
-        for (_, term) in &self.terms {
+        for term in &self.terms {
             term.add_family(block.clone(), columns)?;
         }
         vectorize!(|_| row_maxima(columns.chunks_exact(rows), peaks));
@@ -182,11 +168,8 @@ impl<'a> Scorer<'a> {
             if *peak < LOWEST_SAFE_SCORE && wanted(block.start + at) {
                 let careful = self.row(block.start + at)?.scores();
                 *peak = careful.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-                columns[at..]
-                    .iter_mut()
-                    .step_by(rows)
-                    .zip(careful)
-                    .for_each(|(old, new)| *old = new);
+                let own = columns[at..].iter_mut().step_by(rows);
+                own.zip(careful).for_each(|(old, new)| *old = new);
             }
         }
         Ok(Scores { columns, peaks })
@@ -194,41 +177,44 @@ impl<'a> Scorer<'a> {
 }
 
 impl<'a> Term<'a> {
-    /// There is no term for a feature that is ignored. The error says what column is needed.
     fn new(
-        conditional: &'a Conditional,
-        table: &'a [f64],
+        feature: &'a Feature,
+        logarithms: &'a [f64],
         column: Option<&'a Column<'a>>,
-        classes: usize,
-    ) -> Result<Option<Self>, String> {
-        Ok(Some(match (conditional, column) {
-            (Conditional::Constant { .. } | Conditional::Empty, _) => return Ok(None),
+    ) -> Result<Self> {
+        let classes = feature.counts.len();
+        let term = |column, starts| Ok(Self { feature, column, logarithms, starts });
+        let needed = match (&feature.conditional, column) {
             (
-                Conditional::Gaussian { means, std_devs },
-                Some(Column::Gaussian(values) | Column::Family { values, .. }),
-            ) => Self::Gaussian { values, means, std_devs, constants: table },
-            (
-                Conditional::Family { distributions },
-                Some(Column::Gaussian(values) | Column::Family { values, .. }),
-            ) => Self::Family { values, distributions },
-            (Conditional::Categorical { levels: known, .. }, Some(Column::Categorical(labels))) => {
-                let rows = positions(&labels.levels, known).into_iter().chain([None]);
-                let starts = rows.map(|row| row.unwrap_or(known.len()) * classes).collect();
-                Self::Levels { codes: &labels.codes, levels: &labels.levels, starts, table }
+                Conditional::Categorical { levels, .. },
+                Some(column @ Column::Categorical(labels)),
+            ) => {
+                let rows = positions(&labels.levels, levels).into_iter().chain([None]);
+                return term(
+                    column,
+                    rows.map(|row| row.unwrap_or(levels.len()) * classes).collect(),
+                );
             }
-            (Conditional::Multinomial { probabilities }, Some(Column::Counts(block)))
+            (Conditional::Categorical { .. }, _) => "a column of labels".to_owned(),
+            (Conditional::Multinomial { probabilities }, Some(column @ Column::Counts(block)))
                 if block.width == probabilities.len() / classes =>
             {
-                Self::Words { block, table }
+                return term(column, Box::default());
             }
-            (Conditional::Gaussian { .. } | Conditional::Family { .. }, _) => {
-                return Err("a column of numbers".into());
-            }
-            (Conditional::Categorical { .. }, _) => return Err("a column of labels".into()),
             (Conditional::Multinomial { probabilities }, _) => {
-                return Err(format!("counts of {} words", probabilities.len() / classes));
+                format!("counts of {} words", probabilities.len() / classes)
             }
-        }))
+            (_, Some(column)) if column.numbers().is_some() => return term(column, Box::default()),
+            _ => "a column of numbers".to_owned(),
+        };
+        Err(Error::invalid_data(format!("the classifier needs `{}` as {needed}", feature.name)))
+    }
+
+    /// A Gaussian feature's values, means and logarithms.
+    #[inline(always)]
+    fn gaussian(&self) -> Option<[&[f64]; 3]> {
+        let Conditional::Gaussian { means, .. } = &self.feature.conditional else { return None };
+        Some([self.column.numbers()?, means, self.logarithms])
     }
 
     /// Adds a table's logarithms for the classes from `first` on, one lane for each.
@@ -241,15 +227,16 @@ impl<'a> Term<'a> {
         first: usize,
         panel: &mut [[f64; WIDTH]],
     ) {
-        match self {
-            Self::Levels { codes, starts, table, .. } => {
-                let (table, missing) = (&table[first..], starts.len() - 1);
-                for (sums, &code) in panel.iter_mut().zip(&codes[rows]) {
+        match self.column {
+            Column::Categorical(labels) => {
+                let (table, starts) = (&self.logarithms[first..], &*self.starts);
+                let missing = starts.len() - 1;
+                for (sums, &code) in panel.iter_mut().zip(&labels.codes[rows]) {
                     *sums = add(*sums, lanes_at(table, starts[missing.min(code as usize)]));
                 }
             }
-            Self::Words { block, table } => {
-                let table = &table[first..];
+            Column::Counts(block) => {
+                let table = &self.logarithms[first..];
                 for (sums, row) in panel.iter_mut().zip(rows) {
                     let mut total = *sums;
                     for (word, count) in block.row(row) {
@@ -262,17 +249,20 @@ impl<'a> Term<'a> {
                     *sums = total;
                 }
             }
-            Self::Gaussian { .. } | Self::Family { .. } => {}
+            Column::Gaussian(_) | Column::Family { .. } => {}
         }
     }
 
     /// Adds a family's log-densities to each class's column. Outside its support they are −∞.
     pub(super) fn add_family(&self, rows: Range<usize>, columns: &mut [f64]) -> Result<()> {
-        let Self::Family { values, distributions } = self else { return Ok(()) };
+        let Conditional::Family { distributions } = &self.feature.conditional else {
+            return Ok(());
+        };
+        let values = self.column.numbers().unwrap_or_default();
         let (values, support) = (&values[rows], distributions[0].family().support());
         let inside: Vec<bool> = values.iter().map(|&x| support.contains(x)).collect();
         let valid: Vec<f64> = values.iter().zip(&inside).filter(|x| *x.1).map(|x| *x.0).collect();
-        for (column, distribution) in columns.chunks_exact_mut(values.len()).zip(*distributions) {
+        for (column, distribution) in columns.chunks_exact_mut(values.len()).zip(distributions) {
             let found =
                 if valid.is_empty() { Vec::new() } else { distribution.ln_densities(&valid)? };
             let mut found = found.into_iter();

@@ -51,7 +51,7 @@ impl<L: Label> Statistics<L> {
         Ok(Self {
             tally: Tally::of(features, rows)?,
             classes: classes.levels.clone(),
-            names: features.names.clone(),
+            names: features.names.iter().map(ToString::to_string).collect(),
             levels: features.columns.iter().map(levels).collect(),
         })
     }

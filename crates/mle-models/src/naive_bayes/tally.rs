@@ -223,13 +223,8 @@ impl Block {
         let (classes, range) = (self.ends.len() - 1, self.range.clone());
         match (column, sums) {
             (Column::Categorical(labels), Sums::Table(counts)) => {
-                count_levels(
-                    &labels.codes[range],
-                    &self.class_of,
-                    &self.weight_of,
-                    classes,
-                    counts,
-                );
+                let (class_of, weights) = (&self.class_of, &self.weight_of);
+                count_levels(&labels.codes[range], class_of, weights, classes, counts);
             }
             (Column::Counts(block), Sums::Table(counts)) => {
                 for ((row, &class), &weight) in range.zip(&self.class_of).zip(&self.weight_of) {
@@ -290,17 +285,15 @@ impl Block {
 
     /// One class's cells, in which the missing ones weigh 0, unless there are no others.
     fn present(&self, class: usize) -> Option<Sample<'_>> {
-        let (values, weights) =
-            (&self.values[self.span(class)], self.weights.get(self.span(class)));
+        let span = self.span(class);
+        let (values, weights) = (&self.values[span.clone()], self.weights.get(span));
         let missing = values.iter().filter(|x| x.is_nan()).count();
         let weight =
             |at: usize| if values[at].is_nan() { 0.0 } else { weights.map_or(1.0, |w| w[at]) };
         match (missing, weights) {
             _ if missing == values.len() => None,
             (0, None) => Some(Sample::new(values)),
-            _ => Some(
-                Sample::new(values).weighted((0..values.len()).map(weight).collect::<Vec<_>>()),
-            ),
+            _ => Some(Sample::new(values).weighted(Vec::from_iter((0..values.len()).map(weight)))),
         }
     }
 }

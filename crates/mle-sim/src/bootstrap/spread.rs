@@ -113,14 +113,10 @@ impl fmt::Display for Spread {
             vec![format!("{scheme:?} bootstrap: {replicates} replicates, seed {seed}\n")];
         let row = |quantity: &Quantity| {
             let Quantity { estimate, bias, std_error, lower, upper, .. } = *quantity;
-            let known = Some(std_error).filter(|error| *error > 0.0);
-            let digits = Estimate { std_error: known, ..Estimate::new("", estimate) }.digits();
-            let numbers =
-                [(estimate, digits), (bias, 2), (std_error, 3), (lower, digits), (upper, digits)];
-            [quantity.name.clone()]
-                .into_iter()
-                .chain(numbers.map(|(x, digits)| cell(x, digits)))
-                .collect()
+            let digits =
+                Estimate { std_error: Some(std_error), ..Estimate::new("", estimate) }.digits();
+            let [estimate, lower, upper] = [estimate, lower, upper].map(|x| cell(x, digits));
+            vec![quantity.name.clone(), estimate, cell(bias, 2), cell(std_error, 3), lower, upper]
         };
         if !self.quantities.is_empty() {
             let [lower, upper] = Intervals::titles(self.level);

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use mle_core::{Domain, Error, Result};
-use mle_models::naive_bayes::{Classifier, Conditional, Features, Label, Labels, NaiveBayes};
+use mle_models::naive_bayes::{
+    Classifier, Conditional, Feature, Features, Label, Labels, NaiveBayes,
+};
 
 use super::{MOST_VALUES, Refit, Refitter, Scheme, refusal, resampler, total};
 use crate::{Sampler, Seed};
@@ -37,11 +39,8 @@ impl<'a, L: Label> ClassifierFit<'a, L> {
         rows: Arc<(Features<'a>, Labels<'a, L>)>,
         frequencies: Vec<f64>,
     ) -> Result<Self> {
-        Ok(Self {
-            classifier: options.fit_weighted(&rows.0, &rows.1, &frequencies)?,
-            rows,
-            frequencies,
-        })
+        let classifier = options.fit_weighted(&rows.0, &rows.1, &frequencies)?;
+        Ok(Self { classifier, rows, frequencies })
     }
 
     /// The fitted classifier.
@@ -82,20 +81,16 @@ pub fn labelled_rows<L: Label>(
     let mut features = Features::new();
     for (feature, column) in classifier.features().iter().filter(|f| !f.is_ignored()).zip(columns) {
         features = match &feature.conditional {
-            Conditional::Categorical { levels, .. } => {
-                features.categorical(&feature.name, Labels::from_codes(codes(column), levels)?)
-            }
+            Conditional::Categorical { levels, .. } => features
+                .categorical(feature.name.clone(), Labels::from_codes(codes(column), levels)?),
             Conditional::Family { distributions } => {
                 let (family, values) = (distributions[0].family(), distributions[0].values());
-                let known = family
-                    .parameters()
-                    .iter()
-                    .zip(values)
-                    .filter(|(p, _)| p.domain == Domain::Whole);
+                let named = family.parameters().iter().zip(values);
+                let known = named.filter(|(parameter, _)| parameter.domain == Domain::Whole);
                 let known: Vec<f64> = known.map(|(_, &value)| value).collect();
-                features.family_knowing(&feature.name, family, &known, column)
+                features.family_knowing(feature.name.clone(), family, &known, column)
             }
-            _ => features.gaussian(&feature.name, column),
+            _ => features.gaussian(feature.name.clone(), column),
         };
     }
     Ok((features, classes))
@@ -125,17 +120,12 @@ impl<L: Label + Send + Sync> Refit for ClassifierFit<'_, L> {
             }));
         }
         let (n, features) = (self.frequencies.iter().sum::<f64>(), self.classifier.features());
-        for feature in features.iter().filter(|feature| !feature.is_ignored()) {
-            if matches!(feature.conditional, Conditional::Multinomial { .. }) {
-                return Err(refusal(format!(
-                    "it does not say how many words `{}` has",
-                    feature.name
-                )));
-            } else if feature.counts.iter().sum::<f64>() != n {
-                return Err(refusal(format!(
-                    "it does not say where `{}` is missing",
-                    feature.name
-                )));
+        for Feature { name, counts, conditional, .. } in features.iter().filter(|f| !f.is_ignored())
+        {
+            if matches!(conditional, Conditional::Multinomial { .. }) {
+                return Err(refusal(format!("it does not say how many words `{name}` has")));
+            } else if counts.iter().sum::<f64>() != n {
+                return Err(refusal(format!("it does not say where `{name}` is missing")));
             }
         }
         if n > self.frequencies.len() as f64 && n * features.len() as f64 > MOST_VALUES {

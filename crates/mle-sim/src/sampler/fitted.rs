@@ -84,28 +84,19 @@ impl Sampler {
     }
 
     fn of_feature(feature: &Feature, class: usize, words: Option<u32>) -> Result<Self> {
-        let own = |all: &[f64]| {
-            all.iter().skip(class).step_by(feature.counts.len()).copied().collect::<Vec<_>>()
-        };
-        let unknown = || {
-            Error::invalid_argument(format!(
-                "`{}` does not say how many words a row has",
-                feature.name
-            ))
-            .with_remedy("give the number of words")
-        };
-        match &feature.conditional {
-            Conditional::Categorical { probabilities, .. } => {
+        let Feature { name, counts, conditional, .. } = feature;
+        let own =
+            |all: &[f64]| all[class..].iter().step_by(counts.len()).copied().collect::<Vec<_>>();
+        match (conditional, words) {
+            (Conditional::Categorical { probabilities, .. }, _) => {
                 Ok(Self::of(1, inverse::index(&own(probabilities))))
             }
-            Conditional::Multinomial { probabilities } => {
-                Ok(rows::multinomial(own(probabilities), words.ok_or_else(unknown)?))
+            (Conditional::Multinomial { probabilities }, Some(words)) => {
+                Ok(rows::multinomial(own(probabilities), words))
             }
             _ => Self::new(&feature.distribution(class).ok_or_else(|| {
-                Error::invalid_argument(format!(
-                    "`{}` has no distribution to draw from",
-                    feature.name
-                ))
+                Error::invalid_argument(format!("`{name}` does not say how many words a row has"))
+                    .with_remedy("give the number of words")
             })?),
         }
     }
