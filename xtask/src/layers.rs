@@ -46,7 +46,7 @@ pub fn check() -> Result {
     let mut files = Command::new("git");
     files.args(["ls-files", "--cached", "--others", "--exclude-standard"]);
     faults.extend(stray_entries(&shell::output(files.current_dir(shell::root()))?));
-    if faults.is_empty() { Ok(()) } else { Err(faults.join("\nerror: ").into()) }
+    crate::verdict(&faults)
 }
 
 fn workspace() -> Result<Workspace> {

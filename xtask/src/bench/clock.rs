@@ -59,8 +59,15 @@ pub fn time<T>(call: impl FnMut() -> mle_core::Result<T>) -> Result<Timed<T>> {
     Ok(Timed { cost: Cost { seconds, peak_bytes: peak_bytes("self") }, answer })
 }
 
+/// The same where the answer is of no interest.
+pub fn cost<T>(call: impl FnMut() -> mle_core::Result<T>) -> Result<Cost> {
+    Ok(time(call)?.cost)
+}
+
 /// Times whole runs of the `mle` command. The answer is what it prints.
-pub fn time_command(arguments: &[&dyn AsRef<OsStr>]) -> Result<Timed<String>> {
+pub fn time_command(
+    arguments: impl IntoIterator<Item = impl AsRef<OsStr>>,
+) -> Result<Timed<String>> {
     let mut command = Command::new(shell::mle_binary()?);
     command.args(arguments);
     let (seconds, answer) = median_seconds(|| shell::output(&mut command))?;

@@ -34,8 +34,3 @@ fn duration(seconds: f64) -> String {
     let (size, unit) = units.into_iter().find(|unit| seconds >= unit.0).unwrap_or((1e-9, "ns"));
     format!("{:.3} {unit}", Number(seconds / size))
 }
-
-/// Fails, once a table is complete, if any of its rows did.
-fn verdict(failures: &[String]) -> Result {
-    if failures.is_empty() { Ok(()) } else { Err(failures.join("\nerror: ").into()) }
-}

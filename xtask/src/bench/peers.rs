@@ -8,8 +8,8 @@ use mle_core::text::Number;
 use serde::Deserialize;
 
 use super::clock::Scored;
-use super::{duration, verdict, workload, workloads};
-use crate::{Result, shell};
+use super::{duration, workload, workloads};
+use crate::{Result, shell, verdict};
 
 /// How much data a workload has.
 #[derive(Clone, Copy, clap::ValueEnum)]

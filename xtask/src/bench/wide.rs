@@ -5,9 +5,9 @@ use std::process::Command;
 
 use mle_core::text::Number;
 
-use super::{clock, duration, verdict};
+use super::{clock, duration};
 use crate::workloads::{AREAS, Cost, Job};
-use crate::{Result, shell};
+use crate::{Result, shell, verdict};
 
 /// The sizes that a job runs at, before its own largest.
 const SIZES: [usize; 3] = [20, 1_000, 100_000];

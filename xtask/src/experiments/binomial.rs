@@ -17,15 +17,9 @@ pub(super) fn run(_: Seed) -> Result<(Vec<Table>, Figure)> {
     let mut bars = Panel::new("The mass for 10 trials").axes("successes", "probability").whole_x();
     for (p, left) in [(0.2, -0.4), (0.7, 0.0)] {
         let (binomial, label) = (Binomial::new(p, TRIALS)?, format!("p = {p}"));
-        masses.row(
-            [label.clone()]
-                .into_iter()
-                .chain(counts().map(|k| format!("{:.3}", binomial.density(k)))),
-        );
-        bars = bars.with(
-            Series::bars(counts().map(|k| (k + left, k + left + 0.4, binomial.density(k))))
-                .label(label),
-        );
+        masses.named_row(&label, counts().map(|k| format!("{:.3}", binomial.density(k))));
+        let heights = counts().map(|k| (k + left, k + left + 0.4, binomial.density(k)));
+        bars = bars.with(Series::bars(heights).label(label));
     }
 
     let fitter = Fitter::new(Binomial).fix("trials", TRIALS);
@@ -46,11 +40,10 @@ pub(super) fn run(_: Seed) -> Result<(Vec<Table>, Figure)> {
             break;
         }
     }
-    steps.row([
-        "k / n".to_owned(),
-        format!("{:.5}", exact.estimate("p")?),
-        format!("{:.5}", exact.log_likelihood()),
-    ]);
+    steps.named_row(
+        "k / n",
+        [exact.estimate("p")?, exact.log_likelihood()].map(|x| format!("{x:.5}")),
+    );
 
     let height = |p| Binomial::new(p, TRIALS).map_or(f64::NAN, |at| at.ln_density(SUCCESSES[0]));
     let climb = Panel::new("The log-likelihood of 7 successes")

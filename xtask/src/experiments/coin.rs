@@ -37,12 +37,7 @@ pub(super) fn run(_: Seed) -> Result<(Vec<Table>, Figure)> {
         with_prior.push((n as f64, mode));
         if [1, 3, 13, 20].contains(&n) {
             let ones: f64 = flips[..n].iter().sum();
-            running.row([
-                n.to_string(),
-                ones.to_string(),
-                format!("{mle:.3}"),
-                format!("{mode:.3}"),
-            ]);
+            running.named_row(n, [ones.to_string(), format!("{mle:.3}"), format!("{mode:.3}")]);
         }
     }
     let estimates = Panel::new("The estimate after each flip")

@@ -27,11 +27,8 @@ fn error(seed: Seed) -> Result<(Table, Panel)> {
 
     let mut table = Table::new(["n", "RMSE of a gamma's shape", "Cramér–Rao bound", "failed"]);
     for size in &sizes {
-        add_row(
-            &mut table,
-            size,
-            [measured(size.of("shape")?.rmse, 4), format!("{:.4}", bound(size.n))],
-        );
+        let cells = [measured(size.of("shape")?.rmse, 4), format!("{:.4}", bound(size.n))];
+        table.simulated_row(size.n, cells, &size.failures);
     }
     let panel =
         Panel::new("Error falls as 1/√n").axes("n", "RMSE of a gamma's shape").log_x().log_y();
@@ -49,11 +46,9 @@ fn bias(seed: Seed) -> Result<(Table, Panel)> {
 
     let mut table = Table::new(["n", "bias of a variance of 1", "−1/n", "failed"]);
     for size in &sizes {
-        add_row(
-            &mut table,
-            size,
-            [measured(size.of("variance")?.bias, 3), format!("{:.3}", -1.0 / size.n as f64)],
-        );
+        let cells =
+            [measured(size.of("variance")?.bias, 3), format!("{:.3}", -1.0 / size.n as f64)];
+        table.simulated_row(size.n, cells, &size.failures);
     }
     let theory = Series::line((4..=200).map(|half| f64::from(half) / 2.0).map(|n| (n, -1.0 / n)));
     let panel = Panel::new("The variance's MLE is biased")
@@ -67,32 +62,26 @@ fn bias(seed: Seed) -> Result<(Table, Panel)> {
 fn coverage(seed: Seed) -> Result<(Table, Panel)> {
     const METHODS: [&str; 3] = ["profile", "Wald", "bootstrap"];
     let study = Study::new(&Normal::new(0.0, 1.0)?)?.sizes([5, 10, 20, 50, 200]).replicates(2000);
-    let sizes = study
-        .run(seed, |sample, seed| {
-            let fit = Normal::fit(sample)?;
-            let (profile, wald) =
-                (fit.profile_interval("std_dev", 0.95)?, fit.wald_interval("std_dev", 0.95)?);
-            let spread = Bootstrap::parametric(199, seed).run(&fit)?;
-            let percentile = spread.quantity("std_dev")?;
-            let ends = [
-                (profile.lower, profile.upper),
-                (wald.lower, wald.upper),
-                (percentile.lower, percentile.upper),
-            ];
-            let outcome = |k: usize| {
-                Outcome::new("std_dev", wald.estimate)
-                    .within(ends[k].0, ends[k].1)
-                    .label(METHODS[k])
-            };
-            Ok([0, 1, 2].map(outcome))
-        })?
-        .sizes;
+    let intervals = |sample, seed| {
+        let fit = Normal::fit(sample)?;
+        let (profile, wald) =
+            (fit.profile_interval("std_dev", 0.95)?, fit.wald_interval("std_dev", 0.95)?);
+        let spread = Bootstrap::parametric(199, seed).run(&fit)?;
+        let percentile = spread.quantity("std_dev")?;
+        let outcome = |k: usize| Outcome::new("std_dev", wald.estimate).label(METHODS[k]);
+        Ok([
+            outcome(0).within(profile.lower, profile.upper),
+            outcome(1).within(wald.lower, wald.upper),
+            outcome(2).within(percentile.lower, percentile.upper),
+        ])
+    };
+    let sizes = study.run(seed, intervals)?.sizes;
 
     let share =
         |size: &AtSize, k: usize| size.performances[k].coverage.expect("each has an interval");
     let mut table = Table::new(["n", "coverage: profile", "Wald", "bootstrap", "failed"]);
     for size in &sizes {
-        add_row(&mut table, size, [0, 1, 2].map(|k| measured(share(size, k), 3)));
+        table.simulated_row(size.n, [0, 1, 2].map(|k| measured(share(size, k), 3)), &size.failures);
     }
     let panel =
         Panel::new("95% intervals differ").axes("n", "coverage of a standard deviation").log_x();
@@ -101,13 +90,6 @@ fn coverage(seed: Seed) -> Result<(Table, Panel)> {
         marked(panel.with(line.color(Color::nth(k))), METHODS[k], k, &sizes, |size| share(size, k))
     });
     Ok((table, panel))
-}
-
-fn add_row(table: &mut Table, size: &AtSize, cells: impl IntoIterator<Item = String>) {
-    table.row(
-        [size.n.to_string()].into_iter().chain(cells).chain([size.failures.count().to_string()]),
-    );
-    table.remark(&size.failures);
 }
 
 /// Adds a dot at each size, with a bar of two Monte Carlo errors on each side.

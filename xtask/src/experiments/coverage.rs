@@ -3,10 +3,9 @@
 use std::ops::RangeInclusive;
 
 use mle_optim::prelude::*;
-use mle_sim::{Sampler, Seed, Study};
+use mle_sim::{AtSize, Performance, Sampler, Seed, Study};
 
-use super::Table;
-use super::page::Page;
+use super::{Table, page};
 use crate::Result;
 
 const ROWS: usize = 200;
@@ -54,57 +53,32 @@ pub fn run(seed: u64) -> Result {
     for (index, truth) in truths()?.iter().enumerate() {
         let family = truth.family();
         let name = family.name();
-        let fitter = match &*name {
-            "binomial" => Fitter::new(family).fix("trials", truth.parameter("trials")?),
-            "pareto" => Fitter::new(family).fix("scale", truth.parameter("scale")?),
-            _ => Fitter::new(family),
+        let (fitter, sampler) = match &*name {
+            "pareto" => {
+                (Fitter::new(family).fix("scale", truth.parameter("scale")?), Sampler::new(truth)?)
+            }
+            "multinomial" => (Fitter::new(family), Sampler::with_total(truth, 12)?),
+            _ => (crate::sweep::fitter_for(truth), Sampler::new(truth)?),
         };
-        let sampler = if name == "multinomial" {
-            Sampler::with_total(truth, 12)
-        } else {
-            Sampler::new(truth)
-        }?;
         let study = Study::generating(|rows, seed| Ok(sampler.draw_sample(rows, seed)));
-        let named = family.parameters().iter().zip(truth.values());
-        let study =
-            named.fold(study, |study, (parameter, &value)| study.target(&*parameter.name, value));
-        let found = study.sizes([ROWS]).replicates(REPLICATES).fit(
-            &fitter,
-            IntervalKind::Profile,
-            0.95,
-            Seed(seed).child(index),
-        )?;
+        let study = study.targets(truth).sizes([ROWS]).replicates(REPLICATES);
+        let found = study.fit(&fitter, IntervalKind::Profile, 0.95, Seed(seed).child(index))?;
 
-        let found = &found.sizes[0];
-        if found.performances.is_empty() {
-            misses.push(format!("`{name}`"));
+        let AtSize { performances, failures, .. } = &found.sizes[0];
+        misses.extend(performances.is_empty().then(|| format!("no fit of `{name}` succeeded")));
+        for Performance { label, truth, coverage, .. } in performances {
+            let share = coverage.map_or(f64::NAN, |coverage| coverage.value);
+            let (label, percent) = (format!("`{label}`"), format!("{:.1}", 100.0 * share));
+            if !ACCEPTED.contains(&share) {
+                misses.push(format!("{label} of `{name}` is covered {percent}% of the time"));
+            }
+            table.named_row(
+                &name,
+                [label, truth.to_string(), percent, failures.count().to_string()],
+            );
         }
-        for performance in &found.performances {
-            let (label, share) =
-                (&performance.label, performance.coverage.map_or(f64::NAN, |x| x.value));
-            let [truth, failed] =
-                [performance.truth.to_string(), found.failures.count().to_string()];
-            table.row([
-                name.to_string(),
-                format!("`{label}`"),
-                truth,
-                format!("{:.1}", 100.0 * share),
-                failed,
-            ]);
-            misses.extend((!ACCEPTED.contains(&share)).then(|| format!("`{label}` of `{name}`")));
-        }
-        found
-            .failures
-            .to_string()
-            .lines()
-            .for_each(|line| table.remark(format!("`{name}`: {line}.")));
+        table.remarks.extend(failures.to_string().lines().map(|line| format!("`{name}`: {line}.")));
     }
-    let mut page = Page::open(Seed(seed), false)?;
-    page.set_tables("coverage", &[table])?;
-    page.finish()?;
-    if misses.is_empty() {
-        Ok(())
-    } else {
-        Err(format!("coverage is outside 93–97% for {}", misses.join(", ")).into())
-    }
+    page::write("coverage", &[table], None, seed)?;
+    crate::verdict(&misses)
 }

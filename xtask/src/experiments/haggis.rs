@@ -53,12 +53,8 @@ pub(super) fn run(seed: Seed) -> Result<(Vec<Table>, Figure)> {
     for (index, truth) in truth.values().iter().enumerate() {
         let [haggis, geyser] = [&mixtures[0][index], &mixtures[1][index]]
             .map(|p| format!("{:.2} ± {:.2}", p.estimate, p.std_error.unwrap_or(f64::NAN)));
-        estimates.row([
-            format!("`{}`", mixtures[0][index].name),
-            format!("{truth:.2}"),
-            haggis,
-            geyser,
-        ]);
+        let name = format!("`{}`", mixtures[0][index].name);
+        estimates.row([name, format!("{truth:.2}"), haggis, geyser]);
     }
     Ok((vec![contest, estimates], figure))
 }

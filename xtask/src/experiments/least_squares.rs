@@ -45,25 +45,16 @@ pub(super) fn run(seed: Seed) -> crate::Result<(Vec<Table>, Figure)> {
             Ok([first_two(squares.coefficients()), likeliest])
         };
 
-        let study =
-            Study::generating(generate).target("slope", TRUTH[1]).target("gap", 0.0).sizes([ROWS]);
-        let found = &study
-            .replicates(2000)
-            .run(seed.child(index), |y, _| {
-                let [[_, squares], [_, likeliest]] = both(&y)?;
-                let slope = |label, value| Outcome::new("slope", value).label(label);
-                Ok([
-                    slope("squares", squares),
-                    slope("likeliest", likeliest),
-                    Outcome::new("gap", squares - likeliest),
-                ])
-            })?
-            .sizes[0];
+        let slopes = |y: Vec<f64>, _| {
+            let [[_, squares], [_, likeliest]] = both(&y)?;
+            let slope = |label, value| Outcome::new("slope", value).label(label);
+            let gap = Outcome::new("gap", squares - likeliest);
+            Ok([slope("squares", squares), slope("likeliest", likeliest), gap])
+        };
+        let study = Study::generating(generate).target("slope", TRUTH[1]).target("gap", 0.0);
+        let found = &study.sizes([ROWS]).replicates(2000).run(seed.child(index), slopes)?.sizes[0];
         let errors = found.performances.iter().map(|performance| measured(performance.rmse, 4));
-        table.row(
-            [name.to_owned()].into_iter().chain(errors).chain([found.failures.count().to_string()]),
-        );
-        table.remark(&found.failures);
+        table.simulated_row(name, errors, &found.failures);
 
         let y = generate(ROWS, seed.child(10 + index))?;
         let [squares, likeliest] = both(&y)?;
@@ -99,12 +90,8 @@ fn least_deviations(x: &[f64], y: &[f64]) -> [f64; 2] {
     };
     let lines = (0..x.len()).flat_map(|j| (0..j).map(move |i| through(i, j)));
     // Evenly spaced x can tie two lines exactly, and rounding must not choose between them.
-    lines
-        .fold(
-            (f64::INFINITY, [0.0; 2]),
-            |best, line| if line.0 < best.0 - 1e-9 { line } else { best },
-        )
-        .1
+    let better = |best: (f64, _), line: (f64, _)| if line.0 < best.0 - 1e-9 { line } else { best };
+    lines.fold((f64::INFINITY, [0.0; 2]), better).1
 }
 
 fn first_two(values: &[f64]) -> [f64; 2] {

@@ -40,33 +40,24 @@ pub(super) fn run(seed: Seed) -> Result<(Vec<Table>, Figure)> {
         let regression = Logistic::new().options(Options::new().method(method).trace());
         let fit = regression.fit(Predictors::from_columns(ROWS, [a, b]), &y)?;
         let gap = |step: &mle_optim::Step| fit.log_likelihood() - step.log_likelihood;
-        let arrival = fit
-            .trace()
-            .iter()
-            .position(|step| gap(step) < CLOSE)
-            .ok_or("the climb never arrived")?;
-        let steps = &fit.trace()[..=arrival];
+        let arrival = fit.trace().iter().position(|step| gap(step) < CLOSE);
+        let arrival = arrival.ok_or("the climb never arrived")?;
+        let steps = || fit.trace()[..=arrival].iter().map(|step| (step.iteration as f64, step));
 
         let numbers = fit.coefficients().iter().copied().chain([fit.log_likelihood()]);
-        table.row(
-            [name.to_owned(), arrival.to_string()]
-                .into_iter()
-                .chain(numbers.map(|x| format!("{x:.5}"))),
+        table.named_row(
+            name,
+            [arrival.to_string()].into_iter().chain(numbers.map(|x| format!("{x:.5}"))),
         );
-        paths = paths.with(
-            Series::line(steps.iter().map(|step| (step.iteration as f64, step.values[1])))
-                .label(name),
-        );
-        gaps = gaps.with(
-            Series::line(steps.iter().map(|step| (step.iteration as f64, gap(step).max(CLOSE))))
-                .label(name),
-        );
+        paths = paths.with(Series::line(steps().map(|(x, step)| (x, step.values[1]))).label(name));
+        gaps =
+            gaps.with(Series::line(steps().map(|(x, step)| (x, gap(step).max(CLOSE)))).label(name));
     }
 
     let separated: Vec<f64> = a.iter().map(|&a| f64::from(a > 0.0)).collect();
     let refusal =
         Logistic::new().names(["a"]).fit(Predictors::from_columns(ROWS, [a]), &separated).err();
-    table.remark(format!("> {}", refusal.ok_or("separated data were fitted")?));
+    table.remarks.push(format!("> {}", refusal.ok_or("separated data were fitted")?));
     let height = |y: &[f64], slope: f64| -> f64 {
         a.iter().zip(y).map(|(a, y)| -((1.0 - 2.0 * y) * slope * a).softplus()).sum()
     };

@@ -19,10 +19,9 @@ use std::fmt::{self, Display};
 use mle_core::text::{self, Number};
 use mle_io::plot::Figure;
 use mle_io::table::{Select, TableFile};
-use mle_sim::{Measured, Seed};
+use mle_sim::{Failures, Measured, Seed};
 
 use crate::{Result, shell};
-use page::Page;
 
 /// The seed of the committed results.
 pub const SEED: u64 = 1;
@@ -45,14 +44,19 @@ const EXPERIMENTS: [(&str, Experiment); 8] = [
 pub fn run(name: Option<&str>, seed: u64, check: bool) -> Result {
     let names = EXPERIMENTS.map(|(name, _)| name);
     let only = name.map(|name| text::position("experiment", name, names.iter())).transpose()?;
-    let mut page = Page::open(Seed(seed), check)?;
+    let mut faults = Vec::new();
     for (name, experiment) in only.map_or(&EXPERIMENTS[..], |index| &EXPERIMENTS[index..=index]) {
         let (tables, figure) =
             experiment(Seed(seed)).map_err(|error| format!("`{name}`: {error}"))?;
-        page.set_tables(name, &tables)?;
-        page.set_figure(name, &figure)?;
+        match check {
+            true => faults.extend(page::check(name, &tables, &figure)?),
+            false => page::write(name, &tables, Some(&figure), seed)?,
+        }
     }
-    page.finish()
+    if check && faults.is_empty() {
+        println!("The committed results match a rerun.");
+    }
+    crate::verdict(&faults)
 }
 
 /// One column of a file in `docs/data/`.
@@ -74,6 +78,7 @@ fn measured(Measured { value, error }: Measured, decimals: usize) -> String {
 /// A table in Markdown. Its first column is on the left, and the others on the right.
 struct Table {
     rows: Vec<Vec<String>>,
+    /// Paragraphs below it.
     remarks: Vec<String>,
 }
 
@@ -89,10 +94,23 @@ impl Table {
         self.rows.push(cells.into_iter().map(|cell| cell.to_string()).collect());
     }
 
-    /// Adds a paragraph below the table, unless it is empty.
-    fn remark(&mut self, text: impl Display) {
+    /// Adds a row that begins with its name.
+    fn named_row(&mut self, name: impl Display, cells: impl IntoIterator<Item = impl Display>) {
+        self.row(
+            [name.to_string()].into_iter().chain(cells.into_iter().map(|cell| cell.to_string())),
+        );
+    }
+
+    /// Adds a row of simulated figures that ends with the count of failures, whose causes go below.
+    fn simulated_row(
+        &mut self,
+        name: impl Display,
+        cells: impl IntoIterator<Item = String>,
+        failures: &Failures,
+    ) {
+        self.named_row(name, cells.into_iter().chain([failures.count().to_string()]));
         self.remarks
-            .extend(Some(text.to_string().trim_end().to_owned()).filter(|text| !text.is_empty()));
+            .extend((failures.count() > 0).then(|| failures.to_string().trim_end().to_owned()));
     }
 }
 

@@ -93,18 +93,12 @@ pub(super) fn run(seed: Seed) -> crate::Result<(Vec<Table>, Figure)> {
         })?;
         let [bayes, logistic, separated] =
             [0, 1, 2].map(|k| Measured::mean_of(runs.results.iter().map(|run| 100.0 * run[k])));
-        table.row([
-            size.to_string(),
-            measured(bayes, 2),
-            measured(logistic, 2),
-            format!("{:.1}", separated.value),
-            runs.failures.count().to_string(),
-        ]);
-        table.remark(runs.failures);
+        let cells = [measured(bayes, 2), measured(logistic, 2), format!("{:.1}", separated.value)];
+        table.simulated_row(size, cells, &runs.failures);
         curves[0].push((size as f64, bayes.value));
         curves[1].push((size as f64, logistic.value));
     }
-    table.remark(format!("The best possible rule gets {least:.2}% wrong."));
+    table.remarks.push(format!("The best possible rule gets {least:.2}% wrong."));
 
     let [bayes, logistic] = curves;
     let panel = Panel::new("Learning curves")

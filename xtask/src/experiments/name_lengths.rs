@@ -38,7 +38,7 @@ pub(super) fn run(seed: Seed) -> Result<(Vec<Table>, Figure)> {
             format!("{:.2}", summary.aic),
             format!("{:.3}", tested.goodness[0].p_value),
         ]);
-        table.remark(tested.failures);
+        table.remarks.extend(tested.failures.to_string().lines().map(str::to_owned));
         let masses = (6..=32).map(f64::from).map(|x| (x, fit.distribution().density(x)));
         fits = fits.with(Series::line(masses).label(&*summary.model));
     }

@@ -3,88 +3,59 @@
 //! The tables of `NAME` stand in the page between the lines `<!-- NAME -->` and `<!-- end -->`.
 
 use std::fs;
-use std::path::PathBuf;
 
 use mle_io::output::write_file;
 use mle_io::plot::Figure;
-use mle_sim::Seed;
 
 use super::{SEED, Table};
 use crate::{Result, shell};
 
 const PAGE: &str = "experiments.md";
 
-pub(super) struct Page {
-    text: String,
-    /// `docs/` for the committed seed. Results from any other leave the manual alone.
-    folder: PathBuf,
-    /// What differs from the rerun, if this is a check.
-    differences: Option<Vec<String>>,
+/// Prints and writes one experiment's results. With a seed of its own they leave the manual alone.
+pub(super) fn write(name: &str, tables: &[Table], figure: Option<&Figure>, seed: u64) -> Result {
+    let own = format!("target/experiments/seed-{seed}");
+    let folder = shell::root().join(if seed == SEED { "docs" } else { &own });
+    let (file, text) = match seed {
+        SEED => (PAGE.to_owned(), page_with(name, tables)?),
+        _ => (format!("experiments/{name}.md"), markdown(tables)),
+    };
+    fs::create_dir_all(folder.join("experiments"))?;
+    write_file(folder.join(file), text.as_bytes())?;
+    figure
+        .iter()
+        .try_for_each(|figure| figure.save(folder.join(format!("experiments/{name}.svg"))))?;
+    println!("## {name}\n\n{}The results are in {}.\n", markdown(tables), folder.display());
+    Ok(())
 }
 
-impl Page {
-    pub(super) fn open(seed: Seed, check: bool) -> Result<Self> {
-        let docs = shell::root().join("docs");
-        let own = shell::root().join(format!("target/experiments/seed-{seed}"));
-        let text = fs::read_to_string(docs.join(PAGE))?;
-        let folder = if seed == Seed(SEED) { docs } else { own };
-        fs::create_dir_all(folder.join("experiments"))?;
-        let text = if seed == Seed(SEED) { text } else { String::new() };
-        Ok(Self { text, folder, differences: check.then(Vec::new) })
-    }
+/// How the committed results of one experiment differ from these.
+pub(super) fn check(name: &str, tables: &[Table], figure: &Figure) -> Result<Vec<String>> {
+    let files = [
+        (PAGE.to_owned(), page_with(name, tables)?),
+        (format!("experiments/{name}.svg"), figure.to_svg()),
+    ];
+    let fault = |(file, rerun): (String, String)| {
+        let committed =
+            fs::read_to_string(shell::root().join("docs").join(&file)).unwrap_or_default();
+        let found = difference(&committed, &rerun)?;
+        Some(format!("`{name}`: {file} {found}; if that is right, rerun without `--check`"))
+    };
+    Ok(files.into_iter().filter_map(fault).collect())
+}
 
-    pub(super) fn set_tables(&mut self, name: &str, tables: &[Table]) -> Result {
-        let new: String = tables.iter().map(|table| format!("{table}\n")).collect();
-        if self.differences.is_none() {
-            print!("## {name}\n\n{new}");
-        }
-        if !self.folder.ends_with("docs") {
-            return Ok(write_file(
-                self.folder.join(format!("experiments/{name}.md")),
-                new.as_bytes(),
-            )?);
-        }
-        let marker = format!("<!-- {name} -->\n");
-        let start = self.text.find(&marker).map(|at| at + marker.len());
-        let span =
-            start.and_then(|start| Some(start..start + self.text[start..].find("<!-- end -->")?));
-        let span =
-            span.ok_or_else(|| format!("{PAGE} lacks `<!-- {name} -->` or its `<!-- end -->`"))?;
-        let new = format!("\n{new}");
-        if let Some(differences) = &mut self.differences {
-            let found = difference(&self.text[span.clone()], &new);
-            differences.extend(found.map(|found| format!("the tables of `{name}` {found}")));
-        }
-        self.text.replace_range(span, &new);
-        Ok(())
-    }
+fn markdown(tables: &[Table]) -> String {
+    tables.iter().map(|table| format!("{table}\n")).collect()
+}
 
-    pub(super) fn set_figure(&mut self, name: &str, figure: &Figure) -> Result {
-        let path = self.folder.join(format!("experiments/{name}.svg"));
-        let Some(differences) = &mut self.differences else { return Ok(figure.save(path)?) };
-        let found = difference(&fs::read_to_string(path).unwrap_or_default(), &figure.to_svg());
-        differences.extend(found.map(|found| format!("the drawings of `{name}` {found}")));
-        Ok(())
-    }
-
-    pub(super) fn finish(self) -> Result {
-        match self.differences {
-            None if self.text.is_empty() => {}
-            None => write_file(self.folder.join(PAGE), self.text.as_bytes())?,
-            Some(none) if none.is_empty() => {
-                println!("The committed results match a rerun.");
-                return Ok(());
-            }
-            Some(found) => {
-                let found = found.join("\n");
-                return Err(
-                    format!("{found}\nIf the change is right, rerun without `--check`").into()
-                );
-            }
-        }
-        println!("The results are in {}.", self.folder.display());
-        Ok(())
-    }
+/// The committed page, with these tables in the place of `name`'s.
+fn page_with(name: &str, tables: &[Table]) -> Result<String> {
+    let page = fs::read_to_string(shell::root().join("docs").join(PAGE))?;
+    let (start, end) = (format!("<!-- {name} -->\n"), "<!-- end -->");
+    let lacks = |marker: &str| format!("{PAGE} lacks `{}`", marker.trim());
+    let (above, rest) = page.split_once(&start).ok_or_else(|| lacks(&start))?;
+    let (_, below) = rest.split_once(end).ok_or_else(|| lacks(end))?;
+    Ok(format!("{above}{start}\n{}{end}{below}", markdown(tables)))
 }
 
 /// The first place where two texts differ by more than one unit in a number's last decimal.
@@ -103,7 +74,7 @@ fn difference(committed: &str, rerun: &str) -> Option<String> {
     let at = (0..old.len().max(new.len()))
         .find(|&at| !old.get(at).zip(new.get(at)).is_some_and(|(a, b)| agree(a, b)))?;
     let around = |tokens: &[&str]| tokens[at.saturating_sub(3)..tokens.len().min(at + 2)].concat();
-    Some(format!("have {:?}, but a rerun gives {:?}", around(&old), around(&new)))
+    Some(format!("has {:?}, but a rerun gives {:?}", around(&old), around(&new)))
 }
 
 /// Numbers, and the runs of text between them.

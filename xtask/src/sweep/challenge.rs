@@ -71,17 +71,14 @@ fn is_unbounded_edge(family: &str, values: &[f64], at: &Point) -> bool {
 /// The parameters at an offset from the truth's.
 fn values(truth: &Distribution, at: &Point) -> Vec<f64> {
     let spread = truth.quantile(0.75) - truth.quantile(0.25);
-    let moved = |((index, parameter), &value): ((usize, &mle_core::Parameter), &f64)| match (
-        parameter.domain.ends(),
-        at.get(index),
-    ) {
-        (_, None) => value,
-        ((0.0, 1.0), Some(step)) => 1.0 / (1.0 + (1.0 / value - 1.0) * (-step).exp()),
-        ((0.0, _), Some(step)) => value * step.exp(),
-        (_, Some(step)) if parameter.name == "shape" || parameter.name == "log_mean" => {
-            value + step
+    let moved = |((index, parameter), &value): ((usize, &mle_core::Parameter), &f64)| {
+        let Some(step) = at.get(index) else { return value };
+        match parameter.domain.ends() {
+            (0.0, 1.0) => 1.0 / (1.0 + (1.0 / value - 1.0) * (-step).exp()),
+            (0.0, _) => value * step.exp(),
+            _ if parameter.name == "shape" || parameter.name == "log_mean" => value + step,
+            _ => value + step * spread,
         }
-        (_, Some(step)) => value + step * spread,
     };
     truth.family().parameters().iter().enumerate().zip(truth.values()).map(moved).collect()
 }

@@ -46,21 +46,19 @@ pub(super) fn case(
     if !censored {
         return Ok((truth, Sample::new(x)));
     }
-    let (first, second, kind) = (
-        sampler.draw(rows, seed.child(1)),
-        sampler.draw(rows, seed.child(2)),
-        rng.random_range(0..3),
-    );
+    let [first, second] = [1, 2].map(|stream| sampler.draw(rows, seed.child(stream)));
+    let kind = rng.random_range(0..3);
     // A count above a cut is at least the next one.
     let step = f64::from(family.support().whole);
-    let ends =
-        |row: usize| match (kind, x[row], first[row].min(second[row]), first[row].max(second[row]))
-        {
-            (0, x, _, high) if x > high => (high + step, f64::INFINITY),
-            (1, x, low, _) if x <= low => (f64::NEG_INFINITY, low),
-            (2, x, low, high) if low < x && x <= high => (low + step, high),
-            (_, x, ..) => (x, x),
-        };
+    let ends = |row: usize| {
+        let (x, low, high) = (x[row], first[row].min(second[row]), first[row].max(second[row]));
+        match kind {
+            0 if x > high => (high + step, f64::INFINITY),
+            1 if x <= low => (f64::NEG_INFINITY, low),
+            2 if low < x && x <= high => (low + step, high),
+            _ => (x, x),
+        }
+    };
     let (lower, upper): (Vec<f64>, Vec<f64>) = (0..rows).map(ends).unzip();
     Ok((truth, Sample::between(lower, upper)))
 }

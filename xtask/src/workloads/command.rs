@@ -1,12 +1,11 @@
 //! Whole runs of the `mle` command, from a CSV file to the report.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::fs::File;
 use std::process::Command;
 
 use mle_io::table::{CsvWriter, Heading};
 use mle_optim::prelude::*;
-use mle_sim::{Sampler, Seed};
 
 use super::{Area, Cost, Job, MILLION, MOST, time_command};
 use crate::{Result, shell};
@@ -70,7 +69,7 @@ fn column(name: &str, rows: usize, seed: usize) -> Result<Vec<f64>> {
         }
         _ => Normal::new(0.0, 1.0),
     };
-    Ok(Sampler::new(&truth?)?.draw(rows, Seed(seed as u64)).into_vec())
+    super::drawn(&truth?, rows, seed as u64)
 }
 
 /// Times the last of the calls, which `;` parts. A word that names a file gets a temporary folder.
@@ -94,5 +93,5 @@ fn run(rows: usize, names: &str, calls: &str) -> Result<Cost> {
     for call in calls {
         shell::output(Command::new(shell::mle_binary()?).args(call))?;
     }
-    Ok(time_command(&last.iter().map(|word| word as &dyn AsRef<OsStr>).collect::<Vec<_>>())?.cost)
+    Ok(time_command(last)?.cost)
 }

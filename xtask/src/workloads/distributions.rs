@@ -3,9 +3,8 @@
 use mle_core::Rounded;
 use mle_models::Ranking;
 use mle_optim::prelude::*;
-use mle_sim::{Sampler, Seed};
 
-use super::{Area, Cost, Data, Job, MILLION, MOST, Scored, Workload, time};
+use super::{Area, Cost, Data, Job, MILLION, MOST, Scored, Workload, cost, drawn, time};
 use crate::Result;
 
 /// A job for each family, at typical parameters.
@@ -42,7 +41,7 @@ pub(super) const AREA: Area = Area {
         "generalized-pareto" [2.0, 0.4], "inverse-gaussian" [2.0, 5.0];
         Job::new("rounded-gamma", MOST, |rows| {
             let x: Vec<f64> = drawn(&Gamma::new(4.0, 0.1)?, rows, 1)?.into_iter().map(f64::round).collect();
-            Ok(time(|| Fitter::new(Rounded::new(Gamma)?).fit(&x))?.cost)
+            cost(|| Fitter::new(Rounded::new(Gamma)?).fit(&x))
         }),
         Job::new("truncated-log-normal", MOST, |rows| fit_drawn("log-normal", &[1.0, 0.5], rows, |x| Sample::new(x).truncated(0.1, 100.0))),
         Job::new("censored-weibull", MOST, |rows| fit_censored(&Weibull::new(1.7, 3.0)?, rows)),
@@ -54,21 +53,21 @@ pub(super) const AREA: Area = Area {
         Job::new("intervals-gamma", MILLION, |rows| {
             let lower = drawn(&Gamma::new(2.5, 1.5)?, rows, 1)?;
             let upper: Vec<f64> = lower.iter().map(|x| x + 0.5).collect();
-            Ok(time(|| Gamma::fit(Sample::between(&lower, &upper)))?.cost)
+            cost(|| Gamma::fit(Sample::between(&lower, &upper)))
         }),
         Job::new("late-entry-gamma", MILLION, |rows| {
             let x = drawn(&Gamma::new(2.5, 1.5)?, rows, 1)?;
             let entry: Vec<f64> = x.iter().map(|x| 0.2 * x).collect();
-            Ok(time(|| Gamma::fit(Sample::new(&x).entered_at(&entry)))?.cost)
+            cost(|| Gamma::fit(Sample::new(&x).entered_at(&entry)))
         }),
         Job::new("categorical", MOST, |rows| {
             let x = drawn(&Binomial::new(0.5, 4.0)?, rows, 1)?;
             let fitter = Fitter::new(mle_core::Categorical::new(["a", "b", "c", "d", "e"])?);
-            Ok(time(|| fitter.fit(&x))?.cost)
+            cost(|| fitter.fit(&x))
         }),
         Job::new("plot-gamma", MILLION, |rows| {
             let (fit, file) = (Gamma::fit(drawn(&Gamma::new(2.5, 1.5)?, rows, 1)?)?, tempfile::NamedTempFile::new()?);
-            Ok(time(|| mle_io::figures::fit_figure(&fit, &["x"], Some(0.95))?.save(file.path()))?.cost)
+            cost(|| mle_io::figures::fit_figure(&fit, &["x"], Some(0.95))?.save(file.path()))
         }),
         Job::new("censored-laplace", MILLION, |rows| fit_censored(&Laplace::new(1.0, 2.0)?, rows)),
         Job::new("profile-gamma", MOST, |rows| profile(&Gamma::new(2.5, 1.5)?, rows)),
@@ -77,7 +76,7 @@ pub(super) const AREA: Area = Area {
         Job::new("goodness-gamma", MOST, |rows| {
             let truth = Gamma::new(2.5, 1.5)?;
             let x = drawn(&truth, rows, 1)?;
-            Ok(time(|| truth.goodness_of_fit(&x))?.cost)
+            cost(|| truth.goodness_of_fit(&x))
         }),
         Job::new("rank-student-t", MOST, |rows| rank(&StudentT::new(1.0, 2.0, 4.0)?, rows)),
         Job::new("rank-gamma", MOST, |rows| rank(&Gamma::new(2.5, 1.5)?, rows)),
@@ -137,10 +136,6 @@ fn custom_mixture(data: &Data) -> Result<Scored> {
     time(call)?.score(height)
 }
 
-fn drawn(truth: &Distribution, rows: usize, seed: u64) -> Result<Vec<f64>> {
-    Ok(Sampler::new(truth)?.draw(rows, Seed(seed)).into_vec())
-}
-
 fn fit_drawn(
     name: &str,
     values: &[f64],
@@ -149,7 +144,7 @@ fn fit_drawn(
 ) -> Result<Cost> {
     let truth = Distribution::new(AnyFamily::named(name)?, values)?;
     let (x, fitter) = (drawn(&truth, rows, 1)?, crate::sweep::fitter_for(&truth));
-    Ok(time(|| fitter.fit(sample(&x)))?.cost)
+    cost(|| fitter.fit(sample(&x)))
 }
 
 /// Half of the rows are right-censored, each at a time of its own.
@@ -159,18 +154,18 @@ fn fit_censored(truth: &Distribution, rows: usize) -> Result<Cost> {
         let limit = *end;
         (*x, *end) = (x.min(limit), f64::from(*x <= limit));
     }
-    Ok(time(|| Fitter::new(truth.family()).fit(Sample::new(&x).right_censored(&ends)))?.cost)
+    cost(|| Fitter::new(truth.family()).fit(Sample::new(&x).right_censored(&ends)))
 }
 
 fn rank(truth: &Distribution, rows: usize) -> Result<Cost> {
     let x = drawn(truth, rows, 1)?;
-    Ok(time(|| Ranking::of_all(&x))?.cost)
+    cost(|| Ranking::of_all(&x))
 }
 
 fn profile(truth: &Distribution, rows: usize) -> Result<Cost> {
     let x = drawn(truth, rows, 1)?;
     let fit = Fitter::new(truth.family()).fit(&x)?;
-    Ok(time(|| fit.with_intervals(IntervalKind::Profile, 0.95))?.cost)
+    cost(|| fit.with_intervals(IntervalKind::Profile, 0.95))
 }
 
 /// A regression with logistic errors, and a coefficient for each column.

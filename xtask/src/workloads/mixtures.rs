@@ -11,7 +11,7 @@ use nalgebra::DMatrix;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
-use super::{Area, Cost, Data, Job, Scored, Workload, time};
+use super::{Area, Cost, Data, Job, MILLION, MOST, Scored, Workload, cost, time};
 use crate::Result;
 
 pub(super) const AREA: Area = Area {
@@ -21,44 +21,42 @@ pub(super) const AREA: Area = Area {
         Workload::new("mixture-1d", to_convergence),
     ],
     jobs: &[
-        Job::new("normal-2", 10_000_000, |rows| search(Normal, 2, &clusters(rows, 1, 2))),
-        Job::new("normal-5", 1_000_000, |rows| search(Normal, 5, &clusters(rows, 1, 5))).large(),
-        Job::new("gamma-2", 1_000_000, |rows| search(Gamma, 2, &clusters(rows, 1, 2))),
-        Job::new("weibull-2", 1_000_000, |rows| search(Weibull, 2, &clusters(rows, 1, 2))),
-        Job::new("poisson-2", 10_000_000, |rows| {
+        Job::new("normal-2", MOST, |rows| search(Normal, 2, &clusters(rows, 1, 2))),
+        Job::new("normal-5", MILLION, |rows| search(Normal, 5, &clusters(rows, 1, 5))).large(),
+        Job::new("gamma-2", MILLION, |rows| search(Gamma, 2, &clusters(rows, 1, 2))),
+        Job::new("weibull-2", MILLION, |rows| search(Weibull, 2, &clusters(rows, 1, 2))),
+        Job::new("poisson-2", MOST, |rows| {
             search(Poisson, 2, &clusters(rows, 1, 2).map(|x| (0.1 * x * x).round()))
         }),
-        Job::new("full-8-columns", 1_000_000, |rows| several_columns(rows, 8, Covariance::Full))
+        Job::new("full-8-columns", MILLION, |rows| several_columns(rows, 8, Covariance::Full))
             .large(),
-        Job::new("tied-8-columns", 1_000_000, |rows| several_columns(rows, 8, Covariance::Tied))
+        Job::new("tied-8-columns", MILLION, |rows| several_columns(rows, 8, Covariance::Tied))
             .large(),
         Job::new("diagonal-50-columns", 100_000, |rows| {
             several_columns(rows, 50, Covariance::Diagonal)
         })
         .large(),
-        Job::new("select", 1_000_000, |rows| {
+        Job::new("select", MILLION, |rows| {
             let x = clusters(rows, 1, 3);
-            Ok(time(|| MixtureFitter::new(Normal).select(&x))?.cost)
+            cost(|| MixtureFitter::new(Normal).select(&x))
         }),
-        Job::new("multivariate-normal-10", 10_000_000, |rows| {
-            plain(normal(10)?, &clusters(rows, 10, 2))
-        }),
+        Job::new("multivariate-normal-10", MOST, |rows| plain(normal(10)?, &clusters(rows, 10, 2))),
         Job::new("multivariate-normal-50-profiles", 100_000, |rows| {
             let (fitter, x) = (Fitter::new(normal(50)?), clusters(rows, 50, 2));
-            Ok(time(|| fitter.fit(&x)?.with_intervals(IntervalKind::Profile, 0.95))?.cost)
+            cost(|| fitter.fit(&x)?.with_intervals(IntervalKind::Profile, 0.95))
         })
         .large(),
-        Job::new("multivariate-normal-10-log-densities", 10_000_000, |rows| {
+        Job::new("multivariate-normal-10-log-densities", MOST, |rows| {
             let x = clusters(rows, 10, 2);
             let fit = Fitter::new(normal(10)?).fit(&x)?;
-            Ok(time(|| fit.distribution().ln_densities(&x))?.cost)
+            cost(|| fit.distribution().ln_densities(&x))
         }),
-        Job::new("dirichlet-5", 10_000_000, |rows| {
+        Job::new("dirichlet-5", MOST, |rows| {
             let mut x = clusters(rows, 5, 2);
             x.row_iter_mut().for_each(|mut row| row /= row.sum());
             plain(Dirichlet::new(names(5))?, &x)
         }),
-        Job::new("multinomial-5", 10_000_000, |rows| {
+        Job::new("multinomial-5", MOST, |rows| {
             plain(Multinomial::new(names(5))?, &clusters(rows, 5, 2).map(f64::round))
         }),
     ],
@@ -112,16 +110,16 @@ fn clusters(rows: usize, columns: usize, count: usize) -> DMatrix<f64> {
 
 fn search(family: impl Into<AnyFamily>, components: usize, x: &DMatrix<f64>) -> Result<Cost> {
     let fitter = MixtureFitter::new(family);
-    Ok(time(|| fitter.fit(components, x))?.cost)
+    cost(|| fitter.fit(components, x))
 }
 
 fn several_columns(rows: usize, columns: usize, covariance: Covariance) -> Result<Cost> {
     let (fitter, x) =
         (MixtureFitter::new(normal(columns)?).covariance(covariance), clusters(rows, columns, 5));
-    Ok(time(|| fitter.fit(5, &x))?.cost)
+    cost(|| fitter.fit(5, &x))
 }
 
 fn plain(family: impl Into<AnyFamily>, x: &DMatrix<f64>) -> Result<Cost> {
     let fitter = Fitter::new(family);
-    Ok(time(|| fitter.fit(Sample::from(x)))?.cost)
+    cost(|| fitter.fit(Sample::from(x)))
 }

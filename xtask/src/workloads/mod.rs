@@ -1,11 +1,11 @@
 //! What the benchmarks time, in one file an area.
 //!
 //! A [`Workload`] has peers, and is defined in `xtask/peers/README.md`. A [`Job`] has none: it makes
-//! its own data of any size. Both prepare outside the timer, and end by calling [`time`] on the
+//! its own data of any size. Both prepare outside the timer, and end by calling [`time`] or [`cost`] on the
 //! public API at its defaults, or [`time_command`].
 //!
 //! ```
-//! use xtask::workloads::{Area, Job, Workload, time};
+//! use xtask::workloads::{Area, Job, Workload, cost, time};
 //!
 //! const AREA: Area = Area {
 //!     name: "sums",
@@ -15,7 +15,7 @@
 //!     })],
 //!     jobs: &[Job::new("sum", 10_000_000, |rows| {
 //!         let x = vec![1.0; rows];
-//!         Ok(time(|| Ok(x.iter().sum::<f64>()))?.cost)
+//!         cost(|| Ok(x.iter().sum::<f64>()))
 //!     })],
 //! };
 //! ```
@@ -28,8 +28,11 @@ mod nonparametric;
 mod regression;
 mod sampling;
 
-pub use crate::bench::clock::{Cost, Scored, time, time_command};
+pub use crate::bench::clock::{Cost, Scored, cost, time, time_command};
 pub use crate::bench::npy::Data;
+
+use mle_core::Distribution;
+use mle_sim::{Sampler, Seed};
 
 use crate::Result;
 
@@ -88,4 +91,8 @@ impl Job {
     pub const fn large(self) -> Self {
         Self { least_rows: 1000, ..self }
     }
+}
+
+fn drawn(truth: &Distribution, rows: usize, seed: u64) -> Result<Vec<f64>> {
+    Ok(Sampler::new(truth)?.draw(rows, Seed(seed)).into_vec())
 }

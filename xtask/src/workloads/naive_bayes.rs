@@ -4,7 +4,7 @@ use mle_models::naive_bayes::{Features, Labels, NaiveBayes, SparseCounts};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
-use super::{Area, Cost, Data, Job, Scored, Workload, time};
+use super::{Area, Cost, Data, Job, MILLION, MOST, Scored, Workload, time};
 use crate::Result;
 
 pub(super) const AREA: Area = Area {
@@ -18,14 +18,14 @@ pub(super) const AREA: Area = Area {
         Workload::new("multinomial-nb-predict", |data| multinomial(data, predict)),
     ],
     jobs: &[
-        Job::new("fit-mixed", 10_000_000, |rows| MIXED.cost(rows, fit)),
-        Job::new("fit-missing", 10_000_000, |rows| Table { missing: 0.1, ..MIXED }.cost(rows, fit)),
+        Job::new("fit-mixed", MOST, |rows| MIXED.cost(rows, fit)),
+        Job::new("fit-missing", MOST, |rows| Table { missing: 0.1, ..MIXED }.cost(rows, fit)),
         Job::new("fit-wide", 10_000, |rows| Table { pairs: 1000, ..MIXED }.cost(rows, fit)),
-        Job::new("fit-500-classes", 1_000_000, |rows| MANY_CLASSES.cost(rows, fit)),
-        Job::new("predict-mixed", 10_000_000, |rows| MIXED.cost(rows, predict)),
+        Job::new("fit-500-classes", MILLION, |rows| MANY_CLASSES.cost(rows, fit)),
+        Job::new("predict-mixed", MOST, |rows| MIXED.cost(rows, predict)),
         Job::new("predict-wide", 10_000, |rows| Table { pairs: 1000, ..MIXED }.cost(rows, predict)),
         Job::new("predict-500-classes", 100_000, |rows| MANY_CLASSES.cost(rows, predict)),
-        Job::new("evaluate", 10_000_000, |rows| MIXED.cost(rows, evaluate)),
+        Job::new("evaluate", MOST, |rows| MIXED.cost(rows, evaluate)),
     ],
 };
 

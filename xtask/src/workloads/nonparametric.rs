@@ -6,39 +6,39 @@ use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand_distr::{Distribution, Exp1, StandardNormal, StandardUniform};
 
-use super::{Area, Cost, Job, time};
+use super::{Area, Cost, Job, MILLION, MOST, cost};
 use crate::Result;
 
 pub(super) const AREA: Area = Area {
     name: "nonparametric",
     workloads: &[],
     jobs: &[
-        Job::new("histogram", 10_000_000, |rows| {
+        Job::new("histogram", MOST, |rows| {
             let x = draws(StandardNormal, rows, 1);
-            Ok(time(|| Histogram::new(&x))?.cost)
+            cost(|| Histogram::new(&x))
         }),
-        Job::new("empirical", 10_000_000, |rows| {
+        Job::new("empirical", MOST, |rows| {
             let x = draws(StandardNormal, rows, 1);
-            Ok(time(|| Empirical::new(&x))?.cost)
+            cost(|| Empirical::new(&x))
         }),
-        Job::new("kaplan-meier", 10_000_000, |rows| {
+        Job::new("kaplan-meier", MOST, |rows| {
             let (x, events) = (draws(Exp1, rows, 1), (0..rows).map(|row| f64::from(row % 3 > 0)));
             let events: Vec<f64> = events.collect();
-            Ok(time(|| Empirical::new(Sample::new(&x).right_censored(&events)))?.cost)
+            cost(|| Empirical::new(Sample::new(&x).right_censored(&events)))
         }),
         Job::new("turnbull", 100_000, |rows| {
             let lower = draws(Exp1, rows, 1);
             let upper: Vec<f64> =
                 draws(Exp1, rows, 2).iter().zip(&lower).map(|(a, b)| a + b).collect();
-            Ok(time(|| Empirical::new(Sample::between(&lower, &upper)))?.cost)
+            cost(|| Empirical::new(Sample::between(&lower, &upper)))
         }),
-        Job::new("kernel-normal", 10_000_000, |rows| kernel(&draws(StandardNormal, rows, 1))),
+        Job::new("kernel-normal", MOST, |rows| kernel(&draws(StandardNormal, rows, 1))),
         // Even gaps start the search for the bandwidth at its lowest, where it costs most.
-        Job::new("kernel-uniform", 1_000_000, |rows| kernel(&draws(StandardUniform, rows, 1))),
-        Job::new("kernel-densities", 1_000_000, |rows| {
+        Job::new("kernel-uniform", MILLION, |rows| kernel(&draws(StandardUniform, rows, 1))),
+        Job::new("kernel-densities", MILLION, |rows| {
             let x = draws(StandardNormal, rows, 1);
             let kernel = KernelDensity::fit(&x)?;
-            Ok(time(|| Ok(kernel.ln_densities(&x)))?.cost)
+            cost(|| Ok(kernel.ln_densities(&x)))
         }),
     ],
 };
@@ -48,5 +48,5 @@ fn draws(distribution: impl Distribution<f64>, rows: usize, seed: u64) -> Vec<f6
 }
 
 fn kernel(values: &[f64]) -> Result<Cost> {
-    Ok(time(|| KernelDensity::fit(values))?.cost)
+    cost(|| KernelDensity::fit(values))
 }

@@ -3,12 +3,12 @@
 use mle_models::regression::{Family, Link, Regression, RegressionFit, Robust};
 use mle_models::{LeastSquares, Logistic, Multinomial, PoissonRegression};
 use mle_optim::{Fitted, IntervalKind, Method, Options};
-use nalgebra::DMatrix;
+use nalgebra::{DMatrix, DVector};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use rand_distr::{Gumbel, Poisson, StandardNormal};
 
-use super::{Area, Cost, Data, Job, MILLION, MOST, Scored, Workload, time, time_command};
+use super::{Area, Cost, Data, Job, MILLION, MOST, Scored, Workload, cost, time, time_command};
 use crate::Result;
 
 pub(super) const AREA: Area = Area {
@@ -63,12 +63,8 @@ pub(super) const AREA: Area = Area {
         Job::new("firth-multinomial", MILLION, |rows| PLAIN.fit(rows, Multinomial::new().firth())),
         Job::new("separated", MILLION, |rows| SEPARATED.refuse(rows, |_, _| {})),
         Job::new("separated-by-a-level", MILLION, |rows| {
-            PLAIN.refuse(rows, |x, y| {
-                x.set_column(
-                    0,
-                    &nalgebra::DVector::from_fn(rows, |row, _| y[row] * f64::from(row < 20)),
-                )
-            })
+            let level = |y: &[f64]| DVector::from_fn(rows, |row, _| y[row] * f64::from(row < 20));
+            PLAIN.refuse(rows, |x, y| x.set_column(0, &level(y)))
         }),
         Job::new("predict", MILLION, |rows| PLAIN.after(rows, |fit| fit.probabilities())),
         Job::new("predict-intervals", MILLION, |rows| {
@@ -91,18 +87,12 @@ fn fit(data: &Data, regression: Regression) -> Result<Scored> {
 }
 
 fn csv_logistic(data: &Data) -> Result<Scored> {
-    time_command(&[
-        &"regress",
-        &data.path("data.csv"),
-        &"y ~ .",
-        &"--family",
-        &"binomial",
-        &"--json",
-    ])?
-    .score(|json| {
-        let report: serde_json::Value = serde_json::from_str(json)?;
-        Ok(report["log_likelihood"].as_f64().ok_or("the report has no log-likelihood")?)
-    })
+    let file = data.path("data.csv");
+    time_command(["regress", &file.to_string_lossy(), "y ~ .", "--family", "binomial", "--json"])?
+        .score(|json| {
+            let report: serde_json::Value = serde_json::from_str(json)?;
+            Ok(report["log_likelihood"].as_f64().ok_or("the report has no log-likelihood")?)
+        })
 }
 
 /// Random data of 20 columns, or of fewer where the rows are few.
@@ -159,7 +149,7 @@ impl Design {
 
     fn fit(&self, rows: usize, regression: Regression) -> Result<Cost> {
         let (x, y) = self.data(rows, regression.family())?;
-        Ok(time(|| Ok(regression.fit(&x, &y)?.log_likelihood()))?.cost)
+        cost(|| Ok(regression.fit(&x, &y)?.log_likelihood()))
     }
 
     /// The time to find that logistic data, once spoilt, have no maximum.
@@ -181,6 +171,6 @@ impl Design {
     ) -> Result<Cost> {
         let (x, y) = self.data(rows, Logistic::new().family())?;
         let fit = Logistic::new().fit(x, y)?;
-        Ok(time(|| work(&fit))?.cost)
+        cost(|| work(&fit))
     }
 }

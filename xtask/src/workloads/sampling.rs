@@ -6,7 +6,7 @@ use mle_models::regression::Predictors;
 use mle_optim::prelude::*;
 use mle_sim::{Bootstrap, Folds, Sampler, Seed};
 
-use super::{Area, Cost, Data, Job, MOST, Scored, Workload, time};
+use super::{Area, Cost, Data, Job, MILLION, MOST, Scored, Workload, cost, time};
 use crate::Result;
 
 pub(super) const AREA: Area = Area {
@@ -19,7 +19,7 @@ pub(super) const AREA: Area = Area {
         Job::new("normal", MOST, |rows| draw(rows, Normal::new(1.0, 2.0)?)),
         Job::new("normal-into-buffer", MOST, |rows| {
             let (normal, mut out) = (Normal::new(1.0, 2.0)?, vec![0.0; rows]);
-            Ok(time(|| Sampler::new(&normal).map(|sampler| sampler.fill(&mut out, Seed(1))))?.cost)
+            cost(|| Sampler::new(&normal).map(|sampler| sampler.fill(&mut out, Seed(1))))
         }),
         Job::new("gamma", MOST, |rows| draw(rows, Gamma::new(2.5, 2.0)?)),
         Job::new("gamma-small-shape", MOST, |rows| draw(rows, Gamma::new(0.1, 2.0)?)),
@@ -45,39 +45,39 @@ pub(super) const AREA: Area = Area {
                 Mixture::new([(0.3, Normal::new(0.0, 1.0)?), (0.7, Normal::new(4.0, 2.0)?)])?,
             )
         }),
-        Job::new("normal-10-columns", 1_000_000, |rows| {
+        Job::new("normal-10-columns", MILLION, |rows| {
             let covariance = nalgebra::DMatrix::identity(10, 10).add_scalar(0.5);
             let family = MultivariateNormal::new((0..10).map(|column| column.to_string()))?;
             draw(rows, family.with(&[0.0; 10], &covariance)?)
         }),
         Job::new("kernel-density", MOST, |rows| {
             let kernel = KernelDensity::fit(gammas(1000)?)?;
-            Ok(time(|| Ok(Sampler::from(&kernel).draw(rows, Seed(1))))?.cost)
+            cost(|| Ok(Sampler::from(&kernel).draw(rows, Seed(1))))
         }),
         Job::new("bootstrap-1001-gamma-200", 200, |rows| {
             bootstrap(rows, Bootstrap::parametric(1001, Seed(1)))
         }),
-        Job::new("bootstrap-100-parametric", 1_000_000, |rows| {
+        Job::new("bootstrap-100-parametric", MILLION, |rows| {
             bootstrap(rows, Bootstrap::parametric(100, Seed(1)))
         }),
-        Job::new("bootstrap-100-rows", 1_000_000, |rows| {
+        Job::new("bootstrap-100-rows", MILLION, |rows| {
             bootstrap(rows, Bootstrap::nonparametric(100, Seed(1)))
         }),
         Job::new("bootstrap-100-goodness", 100_000, |rows| {
             let fit = Gamma::fit(gammas(rows)?)?;
-            Ok(time(|| Bootstrap::parametric(100, Seed(1)).goodness_of_fit(&fit))?.cost)
+            cost(|| Bootstrap::parametric(100, Seed(1)).goodness_of_fit(&fit))
         }),
         Job::new("bootstrap-100-censored", 100_000, |rows| {
             let (hours, failed): (Vec<f64>, Vec<f64>) =
                 gammas(rows)?.into_iter().map(|x| (x.min(2.0), f64::from(x < 2.0))).unzip();
             let fit = Weibull::fit(Sample::new(hours).right_censored(failed))?;
-            Ok(time(|| Bootstrap::parametric(100, Seed(1)).run(&fit))?.cost)
+            cost(|| Bootstrap::parametric(100, Seed(1)).run(&fit))
         }),
-        Job::new("10-folds-logistic", 1_000_000, |rows| {
+        Job::new("10-folds-logistic", MILLION, |rows| {
             let y: Vec<f64> = (0..rows).map(|row| (row % 2) as f64).collect();
             let fit = mle_models::Logistic::new()
                 .fit(Predictors::from_columns(rows, [gammas(rows)?]), y)?;
-            Ok(time(|| Folds::new(10, Seed(1)).regression(&fit))?.cost)
+            cost(|| Folds::new(10, Seed(1)).regression(&fit))
         }),
     ],
 };
@@ -91,14 +91,14 @@ fn workload(data: &Data, family: fn(f64, f64) -> mle_core::Result<Distribution>)
 }
 
 fn draw(rows: usize, distribution: Distribution) -> Result<Cost> {
-    Ok(time(|| Ok(Sampler::new(&distribution)?.draw(rows, Seed(1))))?.cost)
+    cost(|| Ok(Sampler::new(&distribution)?.draw(rows, Seed(1))))
 }
 
 fn gammas(rows: usize) -> Result<Vec<f64>> {
-    Ok(Sampler::new(&Gamma::new(2.5, 2.0)?)?.draw(rows, Seed(2)).into_vec())
+    super::drawn(&Gamma::new(2.5, 2.0)?, rows, 2)
 }
 
 fn bootstrap(rows: usize, bootstrap: Bootstrap) -> Result<Cost> {
     let fit = Gamma::fit(gammas(rows)?)?;
-    Ok(time(|| bootstrap.run(&fit))?.cost)
+    cost(|| bootstrap.run(&fit))
 }
