@@ -108,6 +108,11 @@ impl Data {
         if let (Some(levels), Column::Factor(factor)) = (self.labels(), other.table.column(0)) {
             other.labels = Some((levels.to_vec(), codes(factor, levels)));
         }
+        if let count @ 1.. = other.rows_dropped() {
+            shell::note(&format!(
+                "{count} of the held-out rows had a missing value, and were left out"
+            ));
+        }
         Ok(other)
     }
 

@@ -153,3 +153,11 @@ fn a_message_names_no_flag_that_the_subcommand_lacks() {
     assert_ends(&output, 1, "fitted to intervals");
     assert!(!text(&output.stderr).contains("--"));
 }
+
+#[test]
+fn held_out_rows_that_are_dropped_are_counted_too() {
+    let folder = Folder::with("x\n1\n2\n4\n");
+    folder.write("new.csv", "x\n3\nNA\n");
+    let output = folder.run(&["fit", "data.csv", "--family", "normal", "--holdout", "new.csv"]);
+    assert_ends(&output, 0, "1 of the held-out rows");
+}
