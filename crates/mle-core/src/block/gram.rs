@@ -7,7 +7,7 @@ use fearless_simd::{dispatch, f32x16, f64x8};
 use nalgebra::DMatrix;
 
 use super::tile::{Vector, is_wide, products, totals};
-use super::{Block, Line, MANY, Shifted, TILE};
+use super::{Block, Line, MANY, Precision, TILE};
 use crate::vector::{WIDTH, level};
 
 /// ZᵀWZ for one or several W, summed over blocks.
@@ -15,9 +15,8 @@ pub struct Gram {
     size: usize,
     /// For each W, the tiles on and below the diagonal.
     sums: Vec<[Line; 2]>,
-    /// Room for the weights, for a tile's columns times those, and for Z in single precision.
+    /// Room for the weights, and for a tile's columns times those.
     weighted: (Vec<Line>, Block),
-    narrowed: Block,
 }
 
 impl Gram {
@@ -29,7 +28,7 @@ impl Gram {
     /// The same for `count` columns of weights.
     pub fn several(size: usize, count: usize) -> Self {
         let sums = vec![[[0.0; WIDTH]; 2]; tile_count(size) * count];
-        Self { size, sums, weighted: Default::default(), narrowed: Block::default() }
+        Self { size, sums, weighted: Default::default() }
     }
 
     /// Adds the rows of `z`, each times its weight, which may be negative.
@@ -37,24 +36,18 @@ impl Gram {
         self.add_each(z, &|_| weights);
     }
 
-    /// The same for each W.
+    /// The same for each W. The blocks' sums are added in double precision, whatever their own.
     pub fn add_each<'w>(&mut self, z: &Block, weights: &dyn Fn(usize) -> Option<&'w [f64]>) {
         assert_eq!(z.columns, self.size);
         let Self { sums, weighted, .. } = self;
-        dispatch!(level(), simd => add_sums::<_, f64x8<_>>(simd, sums, z, weights, weighted));
-    }
-
-    /// The same in single precision, though the blocks' sums are added in double.
-    pub fn add_roughly<'w>(
-        &mut self,
-        z: &Shifted<'_>,
-        weights: &dyn Fn(usize) -> Option<&'w [f64]>,
-    ) {
-        let Self { sums, weighted, narrowed, .. } = self;
-        dispatch!(level(), simd => {
-            z.copy_as::<_, f32x16<_>>(simd, narrowed);
-            add_sums::<_, f32x16<_>>(simd, sums, narrowed, weights, weighted);
-        });
+        match z.precision {
+            Precision::Double => {
+                dispatch!(level(), simd => add_sums::<_, f64x8<_>>(simd, sums, z, weights, weighted))
+            }
+            Precision::Single => {
+                dispatch!(level(), simd => add_sums::<_, f32x16<_>>(simd, sums, z, weights, weighted))
+            }
+        }
     }
 
     /// The sum over the rows of both.

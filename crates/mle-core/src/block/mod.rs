@@ -16,7 +16,7 @@ use fearless_simd::{dispatch, f64x8};
 
 use crate::vector::{WIDTH, level};
 pub use gram::{Gram, sparse_lines};
-pub use shifted::Shifted;
+pub use shifted::{Product, Shifted};
 use tile::{is_wide, products, totals};
 
 type Line = [f64; WIDTH];
@@ -28,6 +28,16 @@ const SLAB: usize = TILE * WIDTH;
 /// From so many columns on, the kernels look for zeros to skip, as a factor's indicators have.
 const MANY: usize = 32;
 
+/// How a block holds its numbers.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Precision {
+    /// As `f64`.
+    #[default]
+    Double,
+    /// Two to each `f64`. Such a block serves only a [`Gram`], at twice the speed.
+    Single,
+}
+
 /// Some rows of a matrix, column by column.
 #[derive(Default)]
 pub struct Block {
@@ -38,6 +48,7 @@ pub struct Block {
     stride: usize,
     rows: usize,
     columns: usize,
+    precision: Precision,
 }
 
 impl Block {
@@ -47,7 +58,7 @@ impl Block {
         let stride = rows.next_multiple_of(SLAB) + WIDTH;
         let storage = vec![0.0; stride * columns + WIDTH];
         let start = storage.as_ptr().align_offset(size_of::<Line>()) % WIDTH;
-        Self { storage, start, stride, rows, columns }
+        Self { storage, start, stride, rows, columns, precision: Precision::Double }
     }
 
     /// How many rows are in use.
@@ -111,7 +122,11 @@ impl Block {
 
     /// Sets this block to some rows of `columns`, measured from `origin`.
     pub fn set_centred(&mut self, columns: &[&[f64]], rows: Range<usize>, origin: &[f64]) {
-        Shifted { intercept: false, x: columns, rows, centre: origin, scale: None }.copy_to(self);
+        Shifted { intercept: false, x: columns, rows, centre: origin, scale: None }.copy_to(
+            self,
+            Precision::Double,
+            None,
+        );
     }
 
     /// Sets this block to Z M. `matrix` holds M column by column, with a row for each column of Z.
@@ -241,7 +256,8 @@ mod tests {
 
     #[test]
     fn shifted_columns_match_nalgebra() {
-        let (mut copy, mut out) = (Block::default(), Block::new(48, 1));
+        let (mut copy, mut single, mut out) =
+            (Block::default(), Block::default(), Block::new(48, 1));
         for (rows, size) in [(48, 1), (43, 9), (40, 9), (24, 9), (5, 9), (37, 4), (8, 17)] {
             let (x, r, m) = (whole(60, size - 1, 1), whole(rows, 1, 2), whole(size, 1, 3));
             let (centre, scale) = (whole(size - 1, 1, 4), whole(size - 1, 1, 5));
@@ -253,12 +269,14 @@ mod tests {
                 Shifted { intercept: true, x, rows: 3..3 + rows, centre, scale: Some(scale) };
 
             if copy.columns() != size {
-                copy = Block::default();
+                (copy, single) = Default::default();
             }
-            shifted.copy_to(&mut copy);
+            shifted.copy_to(&mut copy, Precision::Double, None);
             let mut gram = Gram::new(size);
             gram.add(&copy, None);
-            gram.add_roughly(&shifted, &|_| Some(r.as_slice()));
+            shifted.copy_to(&mut single, Precision::Single, Some((m.as_slice(), &mut out)));
+            assert_eq!(out.column(0), (&z * &m).as_slice());
+            gram.add(&single, Some(r.as_slice()));
             let weights = DMatrix::from_diagonal(&r.column(0).add_scalar(1.0));
             assert_eq!(gram.matrix(), z.transpose() * weights * &z);
 

@@ -1,14 +1,17 @@
-//! Columns that are read where they lie, several side by side, which fetches them from memory
-//! sooner than one at a time. A product with one vector is bound by memory, so it makes no copy.
+//! Columns that are read where they lie. Reading is bound by memory, so one sweep fetches several
+//! columns side by side, asks for the next ones ahead of time, and does all that it can with them.
 
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
-use fearless_simd::{dispatch, f64x8};
+use fearless_simd::{dispatch, f32x16, f64x8};
 
 use super::tile::{Vector, totals};
-use super::{Block, Line, TILE};
-use crate::vector::{WIDTH, level};
+use super::{Block, Line, Precision, TILE};
+use crate::vector::{WIDTH, level, prefetch};
+
+/// The rows that make one line in single precision, or two in double.
+const PAIR: usize = 2 * WIDTH;
 
 /// Some rows of Z = [1, (x − centre) · scale].
 pub struct Shifted<'a> {
@@ -24,18 +27,40 @@ pub struct Shifted<'a> {
     pub scale: Option<&'a [f64]>,
 }
 
-/// The whole lines of one column of Z.
+/// A vector m, and a block whose one column is to be Z m.
+pub type Product<'a> = (&'a [f64], &'a mut Block);
+
+/// One column of Z.
 #[derive(Clone, Copy)]
 struct Column<'a> {
-    lines: &'a [Line],
+    /// The rows before their shift, and those of them that fill whole pairs of lines.
+    values: &'a [f64],
+    pairs: &'a [[Line; 2]],
     centre: f64,
     scale: f64,
 }
 
 impl Column<'_> {
     #[inline(always)]
-    fn at<S: Simd>(self, simd: S, line: usize) -> f64x8<S> {
-        (f64x8::load(simd, &self.lines[line]) - self.centre) * self.scale
+    fn at<S: Simd>(self, simd: S, pair: usize) -> [f64x8<S>; 2] {
+        [self.shifted(simd, &self.pairs[pair][0]), self.shifted(simd, &self.pairs[pair][1])]
+    }
+
+    /// The rows after the whole pairs, padded with zeros.
+    #[inline(always)]
+    fn rest<S: Simd>(self, simd: S) -> [f64x8<S>; 2] {
+        let (lines, last) = self.values[self.pairs.len() * PAIR..].as_chunks();
+        let x = |lane: usize| last.get(lane).copied().unwrap_or(self.centre);
+        let last = self.shifted(simd, &[x(0), x(1), x(2), x(3), x(4), x(5), x(6), self.centre]);
+        match lines {
+            [line, ..] => [self.shifted(simd, line), last],
+            [] => [last, f64x8::splat(simd, 0.0)],
+        }
+    }
+
+    #[inline(always)]
+    fn shifted<S: Simd>(self, simd: S, line: &Line) -> f64x8<S> {
+        (f64x8::load(simd, line) - self.centre) * self.scale
     }
 }
 
@@ -45,118 +70,141 @@ impl Shifted<'_> {
 
     /// Sets the one column of `out` to Z m, with the bits of [`Block::set_product`].
     pub fn multiply(&self, m: &[f64], out: &mut Block) {
-        out.set_rows(self.rows.len());
-        let (out, rest) = out.column_mut(0).as_chunks_mut();
-        dispatch!(level(), simd => {
-            out.fill([0.0; WIDTH]);
-            if !rest.is_empty() {
-                let mut sum = f64x8::splat(simd, 0.0);
-                for (j, &m) in m.iter().enumerate() {
-                    sum = self.rest(simd, j, out.len()).mul_add(m, sum);
-                }
-                rest.copy_from_slice(&sum.to_array()[..rest.len()]);
-            }
-            for (group, m) in m.chunks(WIDTH).enumerate() {
-                let (columns, mut factors) = (self.group::<WIDTH>(group, out.len()), [0.0; WIDTH]);
-                factors.iter_mut().zip(m).for_each(|(factor, m)| *factor = *m);
-                for (line, out) in out.iter_mut().enumerate() {
-                    let mut sum = f64x8::load(simd, out);
-                    for k in 0..WIDTH {
-                        sum = columns[k].at(simd, line).mul_add(factors[k], sum);
-                    }
-                    sum.store(out);
-                }
-            }
+        dispatch!(level(), simd => self.sweep::<_, f64x8<_>>(simd, None, Some((m, out))));
+    }
+
+    /// Sets `copy` to Z and, in the same sweep, makes any product that is wanted.
+    pub fn copy_to(&self, copy: &mut Block, precision: Precision, product: Option<Product<'_>>) {
+        dispatch!(level(), simd => match (precision, product) {
+            (Precision::Double, None) => self.sweep::<_, f64x8<_>>(simd, Some(copy), None),
+            (Precision::Double, product) => self.sweep::<_, f64x8<_>>(simd, Some(copy), product),
+            (Precision::Single, product) => self.sweep::<_, f32x16<_>>(simd, Some(copy), product),
         });
+        copy.precision = precision;
     }
 
     /// Adds Zᵀr to `sums`, where r is the one column of `other`.
     pub fn add_dots(&self, other: &Block, sums: &mut [f64]) {
-        let (right, rest) = other.column(0).as_chunks();
+        let right: &[[Line; 2]] = other.lines(0, 2 * self.rows.len().div_ceil(PAIR)).as_chunks().0;
         dispatch!(level(), simd => {
-            for (group, sums) in sums.chunks_mut(WIDTH).enumerate() {
-                let columns = self.group::<WIDTH>(group, right.len());
-                let mut dots = [f64x8::splat(simd, 0.0); WIDTH];
-                for (line, right) in right.iter().enumerate() {
-                    for k in 0..WIDTH {
-                        dots[k] = columns[k].at(simd, line).mul_add(f64x8::load(simd, right), dots[k]);
+            for (group, sums) in sums.chunks_mut(TILE).enumerate() {
+                let mut dots = [[f64x8::splat(simd, 0.0); 2]; TILE];
+                self.read(simd, group, #[inline(always)] |pair, z| {
+                    for (dots, z) in dots.iter_mut().zip(z) {
+                        for half in 0..2 {
+                            let right = f64x8::load(simd, &right[pair][half]);
+                            dots[half] = z[half].mul_add(right, dots[half]);
+                        }
                     }
-                }
-                if !rest.is_empty() {
-                    let last = f64x8::load(simd, &other.lines(0, right.len() + 1)[right.len()]);
-                    for (k, dot) in dots.iter_mut().enumerate().take(sums.len()) {
-                        *dot = self.rest(simd, group * WIDTH + k, right.len()).mul_add(last, *dot);
-                    }
-                }
-                sums.iter_mut().zip(totals(dots).to_array()).for_each(|(sum, dot)| *sum += dot);
+                });
+                let [a, b, c, d] = [dots[0][0] + dots[0][1], dots[1][0] + dots[1][1], dots[2][0] + dots[2][1], dots[3][0] + dots[3][1]];
+                sums.iter_mut().zip(totals([a, b, c, d, a, b, c, d]).to_array()).for_each(|(sum, dot)| *sum += dot);
             }
         });
     }
 
-    /// Sets `out` to Z.
-    pub fn copy_to(&self, out: &mut Block) {
-        dispatch!(level(), simd => self.copy_as::<_, f64x8<_>>(simd, out));
-    }
-
-    /// The same in either precision.
     #[inline(always)]
-    pub(super) fn copy_as<S: Simd, V: Vector<S>>(&self, simd: S, out: &mut Block) {
-        let (size, rows) = (usize::from(self.intercept) + self.x.len(), self.rows.len());
-        out.make_room(if V::LEN == WIDTH { rows } else { rows.div_ceil(V::LEN) * WIDTH }, size);
-        let (whole, step) = (rows / V::LEN, V::LEN / WIDTH);
+    fn sweep<S: Simd, V: Vector<S>>(
+        &self,
+        simd: S,
+        copy: Option<&mut Block>,
+        product: Option<Product<'_>>,
+    ) {
+        let (size, rows) = (self.size(), self.rows.len());
+        let (is_copied, is_multiplied) = (copy.is_some(), product.is_some());
+        let (mut lines, mut stride): (&mut [Line], _) = (&mut [], 0);
+        if let Some(copy) = copy {
+            copy.make_room(if V::LEN == WIDTH { rows } else { rows.div_ceil(PAIR) * WIDTH }, size);
+            (lines, stride) = (copy.storage[copy.start..].as_chunks_mut().0, copy.stride / WIDTH);
+        }
+        let (mut m, mut sums): (&[f64], &mut [[Line; 2]]) = (&[], &mut []);
+        if let Some((factors, out)) = product {
+            out.set_rows(rows);
+            (m, sums) = (factors, out.lines_mut(0, 2 * rows.div_ceil(PAIR)).as_chunks_mut().0);
+            sums.fill([[0.0; WIDTH]; 2]);
+        }
         for group in 0..size.div_ceil(TILE) {
-            let columns = self.group::<TILE>(group, whole * step);
-            let places =
-                [0, 1, 2, 3].map(|k| (size - 1).min(group * TILE + k) * out.stride / WIDTH);
-            let lines = out.storage[out.start..].as_chunks_mut().0;
-            for line in 0..whole {
-                for k in 0..TILE {
-                    let (low, high) = (step * line, step * line + step - 1);
-                    V::packed(columns[k].at(simd, low), columns[k].at(simd, high))
-                        .store(&mut lines[places[k] + line]);
-                }
+            let places = [0, 1, 2, 3].map(|k| (size - 1).min(group * TILE + k) * stride);
+            let factors = [0, 1, 2, 3].map(|k| m.get(group * TILE + k).copied().unwrap_or(0.0));
+            self.read(
+                simd,
+                group,
+                #[inline(always)]
+                |pair, z| {
+                    if is_multiplied {
+                        for half in 0..2 {
+                            let mut sum = f64x8::load(simd, &sums[pair][half]);
+                            for k in 0..TILE {
+                                sum = z[k][half].mul_add(factors[k], sum);
+                            }
+                            sum.store(&mut sums[pair][half]);
+                        }
+                    }
+                    if is_copied {
+                        for k in 0..TILE {
+                            V::store_pair(z[k], lines, places[k], pair);
+                        }
+                    }
+                },
+            );
+        }
+    }
+
+    /// Shows each pair of lines of a group of columns.
+    #[inline(always)]
+    fn read<S: Simd>(
+        &self,
+        simd: S,
+        group: usize,
+        mut show: impl FnMut(usize, [[f64x8<S>; 2]; TILE]),
+    ) {
+        let (j, whole) = (group * TILE, self.rows.len() / PAIR);
+        let ahead = [self.ahead(j), self.ahead(j + 1), self.ahead(j + 2), self.ahead(j + 3)];
+        let [a, b, c, d] =
+            [self.column(j), self.column(j + 1), self.column(j + 2), self.column(j + 3)];
+        for pair in 0..whole {
+            for column in ahead {
+                prefetch(&column[pair]);
             }
+            show(pair, [a.at(simd, pair), b.at(simd, pair), c.at(simd, pair), d.at(simd, pair)]);
         }
-        for j in (0..size).filter(|_| whole * V::LEN < rows) {
-            let last =
-                V::packed(self.rest(simd, j, step * whole), self.rest(simd, j, step * whole + 1));
-            last.store(&mut out.lines_mut(j, whole + 1)[whole]);
+        if whole * PAIR < self.rows.len() {
+            show(whole, [a.rest(simd), b.rest(simd), c.rest(simd), d.rest(simd)]);
         }
     }
 
-    /// A line of a column that may be cut short by the last row, padded with zeros.
     #[inline(always)]
-    fn rest<S: Simd>(&self, simd: S, j: usize, line: usize) -> f64x8<S> {
-        let (values, centre, scale) = self.column(j);
-        let value = |lane: usize| values.get(line * WIDTH + lane).copied().unwrap_or(centre);
-        let values =
-            [value(0), value(1), value(2), value(3), value(4), value(5), value(6), value(7)];
-        (f64x8::load(simd, &values) - centre) * scale
+    fn size(&self) -> usize {
+        usize::from(self.intercept) + self.x.len()
     }
 
-    /// The rows of a column before their shift, and its centre and scale.
+    /// Past the last column it repeats that one, to fill a group.
     #[inline(always)]
-    fn column(&self, j: usize) -> (&[f64], f64, f64) {
+    fn column(&self, j: usize) -> Column<'_> {
         static ONES: [f64; Shifted::MOST_ROWS] = [1.0; Shifted::MOST_ROWS];
-        match j.checked_sub(usize::from(self.intercept)) {
-            None => (&ONES[..self.rows.len()], 0.0, 1.0),
-            Some(j) => (
-                &self.x[j][self.rows.clone()],
-                self.centre[j],
-                self.scale.map_or(1.0, |scale| scale[j]),
-            ),
-        }
+        let (values, centre, scale) =
+            match j.min(self.size() - 1).checked_sub(usize::from(self.intercept)) {
+                None => (&ONES[..], 0.0, 1.0),
+                Some(j) => (
+                    &self.x[j][self.rows.start..],
+                    self.centre[j],
+                    self.scale.map_or(1.0, |scale| scale[j]),
+                ),
+            };
+        let values = &values[..self.rows.len()];
+        let pairs = &values.as_chunks().0.as_chunks().0[..self.rows.len() / PAIR];
+        Column { values, pairs, centre, scale }
     }
 
-    /// The first lines of N columns. Past the last column it repeats that one.
+    /// What is read in place of column j in the next group. After the last come the next rows.
     #[inline(always)]
-    fn group<const N: usize>(&self, group: usize, count: usize) -> [Column<'_>; N] {
-        let last = usize::from(self.intercept) + self.x.len() - 1;
-        let mut columns = [Column { lines: &[], centre: 0.0, scale: 0.0 }; N];
-        for (k, column) in columns.iter_mut().enumerate() {
-            let (values, centre, scale) = self.column(last.min(group * N + k));
-            *column = Column { lines: &values.as_chunks().0[..count], centre, scale };
-        }
-        columns
+    fn ahead(&self, j: usize) -> &[[f64; PAIR]] {
+        let (next, len) = (j + TILE - usize::from(self.intercept), self.rows.len());
+        let (x, first) = match self.x.get(next) {
+            Some(x) => (Some(x), self.rows.start),
+            None => (self.x.get(j % TILE), self.rows.end),
+        };
+        let values = x.and_then(|x| x.get(first..first + len));
+        &values.unwrap_or(self.column(j).values).as_chunks().0[..len / PAIR]
     }
 }

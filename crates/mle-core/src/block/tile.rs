@@ -11,6 +11,18 @@ pub(super) trait Vector<S: Simd>: SimdFloat<S, ByteVector = u8x64<S>> {
     /// The first line, or both if there is room.
     fn packed(low: f64x8<S>, high: f64x8<S>) -> Self;
 
+    /// Stores one of the pairs of lines of the column that starts at `first`.
+    #[inline(always)]
+    fn store_pair([low, high]: [f64x8<S>; 2], lines: &mut [Line], first: usize, pair: usize) {
+        if Self::LEN == WIDTH {
+            let lines = &mut lines[first + 2 * pair..][..2];
+            low.store(&mut lines[0]);
+            high.store(&mut lines[1]);
+        } else {
+            Self::packed(low, high).store(&mut lines[first + pair]);
+        }
+    }
+
     /// Sixteen sums, from the [`totals`] of eight vectors and of eight more.
     fn finished(low: Self, high: Self) -> [f64x8<S>; 2];
 

@@ -109,9 +109,9 @@ pub fn prefetch(_values: &[f64]) {
         fearless_simd::kernel!(
             #[inline]
             fn fetch(_sse2: Sse2, values: &[f64]) {
-                use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+                use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
                 for line in values.as_chunks::<WIDTH>().0 {
-                    _mm_prefetch::<_MM_HINT_T1>(line.as_ptr().cast());
+                    _mm_prefetch::<_MM_HINT_T0>(line.as_ptr().cast());
                 }
             }
         );

@@ -12,7 +12,7 @@ use super::frame::Frame;
 use super::rows::{Batch, Rows};
 use super::specification::Penalty;
 use super::subsample::Subsample;
-use crate::block::{Block, Gram};
+use crate::block::{Block, Gram, Precision};
 
 /// A function of the coefficients of a [`Frame`], for one linear predictor after another.
 #[derive(Clone)]
@@ -27,8 +27,8 @@ pub(super) struct Likelihood<'a> {
     pub(super) firth: Option<usize>,
     /// The highest value so far, and where.
     best: Arc<Mutex<(f64, Vec<f64>)>>,
-    /// Whether ZᵀWZ is taken in single precision.
-    is_rough: bool,
+    /// Of ZᵀWZ.
+    precision: Precision,
 }
 
 struct Totals {
@@ -60,7 +60,7 @@ impl<'a> Likelihood<'a> {
         Self {
             firth: (penalty == Penalty::Firth).then(|| firth::affordable_rows(rows.len, size)),
             best: Arc::new(Mutex::new((f64::NEG_INFINITY, Vec::new()))),
-            is_rough: false,
+            precision: Precision::Double,
             rows: rows.clone(),
             frame,
             response,
@@ -81,7 +81,7 @@ impl<'a> Likelihood<'a> {
     /// The same with ZᵀWZ in single precision, where that saves time.
     pub(super) fn roughened(&self) -> Option<Self> {
         (self.products() >= 16 && self.firth.is_none())
-            .then(|| Self { is_rough: true, ..self.clone() })
+            .then(|| Self { precision: Precision::Single, ..self.clone() })
     }
 
     /// The highest point that has been evaluated.
@@ -136,16 +136,17 @@ impl<'a> Likelihood<'a> {
             (totals, Terms::new(rows.batch_rows(), predictors), scratch())
         };
         let add = |(totals, terms, scratch): &mut (Totals, Terms, S), batch: Batch<'_>| {
-            if order == Order::Hessian && !self.is_rough {
-                // The products with vectors may as well read the copy that ZᵀWZ will need.
-                batch.z.block();
-            }
-            terms.predict(batch, theta);
+            let z = if order == Order::Hessian {
+                Some(terms.predict_and_copy(batch, theta, self.precision))
+            } else {
+                terms.predict(batch, theta);
+                None
+            };
             self.response.terms(batch, terms);
             adjust(scratch, batch, terms);
             totals.add(batch, terms);
-            if order == Order::Hessian {
-                batch.z.add_squares(&terms.information, self.is_rough, &mut totals.gram);
+            if let Some(z) = z {
+                totals.gram.add_each(z, &|k| Some(terms.information.column(k)));
             }
         };
         let totals = rows.fold(&self.frame, start, add, |(totals, ..)| totals, Totals::merged);

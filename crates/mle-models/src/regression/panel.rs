@@ -9,7 +9,7 @@ use std::ops::Range;
 use mle_core::vectorize;
 
 use super::frame::Frame;
-use crate::block::{Block, Gram, Shifted};
+use crate::block::{Block, Precision, Product, Shifted};
 
 /// Z for one batch of rows after another.
 pub(super) struct Panel<'a> {
@@ -18,28 +18,39 @@ pub(super) struct Panel<'a> {
     rows: Range<usize>,
     /// The rows' frequencies, if some are 0. Such rows become zeros.
     gaps: Option<&'a [f64]>,
-    copy: OnceCell<Block>,
-    /// Room for the copy, and for a second one to whiten it.
+    /// The copy in each precision.
+    copies: [OnceCell<Block>; 2],
+    /// Room for those. The second also serves to whiten the first.
     room: [Cell<Block>; 2],
 }
 
 impl<'a> Panel<'a> {
     pub(super) fn new(x: &'a [&'a [f64]], frame: &'a Frame) -> Self {
-        let (copy, room) = Default::default();
-        Self { x, frame, rows: 0..0, gaps: None, copy, room }
+        let (copies, room) = Default::default();
+        Self { x, frame, rows: 0..0, gaps: None, copies, room }
     }
 
     /// Moves on to other rows, which are no more than the last.
     pub(super) fn move_to(&mut self, rows: Range<usize>, gaps: Option<&'a [f64]>) {
         (self.rows, self.gaps) = (rows, gaps);
-        self.copy.take().into_iter().for_each(|copy| self.room[0].set(copy));
+        for (copy, room) in self.copies.iter_mut().zip(&self.room) {
+            copy.take().into_iter().for_each(|copy| room.set(copy));
+        }
     }
 
     /// Z itself.
     pub(super) fn block(&self) -> &Block {
-        self.copy.get_or_init(|| {
-            let mut z = self.room[0].take();
-            self.shifted().copy_to(&mut z);
+        self.copy(Precision::Double, None)
+    }
+
+    /// Z, in single precision if that is asked for and at hand. The sweep that copies it also makes
+    /// any product with a vector.
+    pub(super) fn copy(&self, precision: Precision, mut product: Option<Product<'_>>) -> &Block {
+        let precision = if self.is_shifted() { precision } else { Precision::Double };
+        let copy = self.copies[precision as usize].get_or_init(|| {
+            let mut z = self.room[precision as usize].take();
+            let product = product.take_if(|(_, out)| self.suits(out));
+            self.shifted().copy_to(&mut z, precision, product);
             if let Some(frequency) = self.gaps {
                 z.columns_mut()
                     .skip(self.frame.first_slope())
@@ -53,34 +64,28 @@ impl<'a> Panel<'a> {
             whitened.set_product(&z, whitening.as_slice());
             self.room[1].set(z);
             whitened
-        })
+        });
+        product.into_iter().for_each(|(matrix, out)| self.multiply(matrix, out));
+        copy
     }
 
     /// Sets `out` to Z M, as [`Block::set_product`] does.
     pub(super) fn multiply(&self, matrix: &[f64], out: &mut Block) {
-        match self.in_place(out) {
-            Some(z) => z.multiply(matrix, out),
-            None => out.set_product(self.block(), matrix),
+        if self.suits(out) {
+            self.shifted().multiply(matrix, out);
+        } else {
+            out.set_product(self.block(), matrix);
         }
     }
 
     /// Adds ZᵀR to `totals`, column by column.
     pub(super) fn add_dots(&self, right: &Block, totals: &mut [f64]) {
         for (k, part) in totals.chunks_mut(self.frame.size().max(1)).enumerate() {
-            match self.in_place(right) {
-                Some(z) => z.add_dots(right, part),
-                None => self.block().add_dots(right, k, part),
+            if self.suits(right) {
+                self.shifted().add_dots(right, part);
+            } else {
+                self.block().add_dots(right, k, part);
             }
-        }
-    }
-
-    /// Adds ZᵀWZ for each column of weights, in single precision if `rough` allows it.
-    pub(super) fn add_squares(&self, weights: &Block, rough: bool, gram: &mut Gram) {
-        let weights = |k| Some(weights.column(k));
-        if rough && self.is_shifted() {
-            gram.add_roughly(&self.shifted(), &weights);
-        } else {
-            gram.add_each(self.block(), &weights);
         }
     }
 
@@ -94,10 +99,10 @@ impl<'a> Panel<'a> {
         Shifted { intercept, x: self.x, rows: self.rows.clone(), centre, scale: Some(scale) }
     }
 
-    /// Z, if a product with `vectors` has no use for a copy.
-    fn in_place(&self, vectors: &Block) -> Option<Shifted<'_>> {
-        let suits = self.is_shifted() && vectors.columns() == 1 && self.copy.get().is_none();
-        suits.then(|| self.shifted())
+    /// Whether a product with `vectors` is best made from the columns where they lie.
+    fn suits(&self, vectors: &Block) -> bool {
+        let is_copied = self.copies[Precision::Double as usize].get().is_some();
+        self.is_shifted() && vectors.columns() == 1 && !is_copied
     }
 }
 

@@ -2,15 +2,19 @@
 //!
 //! They are spread over the data, which is often sorted, and a rare class keeps more of its rows.
 
+use mle_core::vector::{WIDTH, prefetch};
 use mle_core::{Buffer, Evaluation, Objective, Order, chunks};
 
 use super::likelihood::Likelihood;
-use super::rows::{CHUNK_ROWS, Rows};
+use super::rows::{BATCH_ROWS, CHUNK_ROWS, Rows};
 
 /// Neighbouring rows are fetched together, so they are taken together.
 const RUN: usize = 16;
 /// The fractional parts of its multiples are evenly spread, and in step with no period of the data.
 const GOLDEN: f64 = 0.618_033_988_749_895;
+
+/// Rows that are asked of memory before their turn.
+const AHEAD: usize = 256;
 
 /// A copy of some rows.
 pub(super) struct Gathered {
@@ -28,7 +32,11 @@ impl Gathered {
         let (len, mut x) = (kept.len(), Buffer::zeros(kept.len() * rows.x.len()));
         chunks::fill(&mut x, len.max(1) * CHUNK_ROWS.div_ceil(len.max(1)), |first, columns| {
             for (out, column) in columns.chunks_mut(len.max(1)).zip(&rows.x[first / len.max(1)..]) {
-                out.iter_mut().zip(kept).for_each(|(out, &row)| *out = column[row]);
+                let ahead = kept.iter().skip(AHEAD).chain(kept);
+                for ((out, &row), &ahead) in out.iter_mut().zip(kept).zip(ahead) {
+                    prefetch(column.get(ahead..ahead + WIDTH).unwrap_or_default());
+                    *out = column[row];
+                }
             }
         });
         Self { len, x, sides }
@@ -50,16 +58,12 @@ impl Gathered {
 
 pub(super) struct Subsample<'a> {
     whole: &'a Likelihood<'a>,
-    choice: Choice,
+    /// Batches are read where they lie, with so many skipped after each.
+    skip: Option<usize>,
+    /// Other rows, and how many each one stands for.
+    gathered: (Gathered, Vec<f64>),
     /// The precision of a weak prior, which gives a maximum even if a rare level was missed.
     prior: f64,
-}
-
-enum Choice {
-    /// Batches where they lie, with so many skipped after each.
-    Batches(usize),
-    /// Short runs of rows, and how many rows each one stands for.
-    Runs(Gathered, Vec<f64>),
 }
 
 impl<'a> Subsample<'a> {
@@ -80,25 +84,49 @@ impl<'a> Subsample<'a> {
         });
         let rate = |pull: &f64| if by_class { (quota / pull).min(1.0) } else { share };
         let rates: Vec<f64> = pulls.iter().map(rate).collect();
-        let most = rates.iter().copied().fold(0.0, f64::max);
+        let least = rates.iter().copied().fold(1.0, f64::min);
 
         // Ties suggest a factor, and rows that are sorted by it show every level only in short runs.
         let has_ties = rows.x.iter().any(|x| x[rows.len / 2] == x[rows.len / 2 + 1]);
-        let choice = if has_ties || most > 2.0 * share || rows.frequency.is_some() {
-            let y = rows.y?;
-            Choice::runs(rows, most, |row| rates[if by_class { y[row] as usize } else { 0 }])
-        } else {
-            Choice::Batches(rows.len / wanted - 1)
-        };
-        Some(Self { whole, choice, prior: 0.1 * whole.census.n / wanted as f64 })
+        let is_even = rates.iter().all(|&rate| rate <= 2.0 * share);
+        let period = (!has_ties && rows.frequency.is_none())
+            .then(|| (1.0 / if is_even { share } else { least }) as usize);
+        let (mut kept, mut frequencies, mut draw, y) = (Vec::new(), Vec::new(), 0.0, rows.y?);
+        let most = rates.iter().copied().fold(0.0, f64::max);
+        for first in (0..rows.len).step_by(RUN).take_while(|_| period.is_none() || !is_even) {
+            draw += GOLDEN;
+            draw -= f64::from(draw >= 1.0);
+            // A rare class is gathered instead, so what the batches hold of it is taken back.
+            let in_batch = period.filter(|period| (first / BATCH_ROWS).is_multiple_of(*period));
+            let run = (first..rows.len.min(first + RUN))
+                .take_while(|_| draw < most || in_batch.is_some());
+            for row in run.filter(|&row| rows.counts(row)) {
+                let rate = rates[if by_class { y[row] as usize } else { 0 }];
+                if period.is_some() && rate <= 2.0 * share {
+                    continue;
+                }
+                let frequency = f64::from(draw < rate) / rate - in_batch.unwrap_or(0) as f64;
+                if frequency != 0.0 {
+                    kept.push(row);
+                    frequencies.push(rows.frequency.map_or(1.0, |given| given[row]) * frequency);
+                }
+            }
+        }
+        Some(Self {
+            whole,
+            skip: period.map(|period| period - 1),
+            gathered: (Gathered::new(rows, &kept), frequencies),
+            prior: 0.1 * whole.census.n / wanted as f64,
+        })
     }
 
     fn evaluate_by(&self, whole: &Likelihood<'_>, theta: &[f64], order: Order) -> Evaluation {
-        let rows = match &self.choice {
-            &Choice::Batches(skip) => Rows { skip, ..whole.rows.clone() },
-            Choice::Runs(kept, frequency) => Rows { frequency: Some(frequency), ..kept.rows() },
-        };
-        let mut at = whole.penalised(&rows, theta, order);
+        let gathered = Rows { frequency: Some(&self.gathered.1), ..self.gathered.0.rows() };
+        let batches = self.skip.map(|skip| Rows { skip, ..whole.rows.clone() });
+        let mut at = whole.penalised(batches.as_ref().unwrap_or(&gathered), theta, order);
+        if batches.is_some() && gathered.len > 0 {
+            at.add(&whole.unpenalised(&gathered, theta, order));
+        }
         for (j, theta) in theta.iter().enumerate() {
             at.value -= 0.5 * self.prior * theta * theta;
             if order >= Order::Gradient {
@@ -109,23 +137,6 @@ impl<'a> Subsample<'a> {
             }
         }
         at
-    }
-}
-
-impl Choice {
-    /// Keeps each row at its own `rate`, which is at `most` this.
-    fn runs(rows: &Rows<'_>, most: f64, rate: impl Fn(usize) -> f64) -> Self {
-        let (mut kept, mut frequency, mut draw) = (Vec::new(), Vec::new(), 0.0);
-        for first in (0..rows.len).step_by(RUN) {
-            draw += GOLDEN;
-            draw -= f64::from(draw >= 1.0);
-            let run = (first..rows.len.min(first + RUN)).take_while(|_| draw < most);
-            for row in run.filter(|&row| rows.counts(row) && draw < rate(row)) {
-                kept.push(row);
-                frequency.push(rows.frequency.map_or(1.0, |frequency| frequency[row]) / rate(row));
-            }
-        }
-        Self::Runs(Gathered::new(rows, &kept), frequency)
     }
 }
 
