@@ -52,7 +52,7 @@ pub use goodness::Goodness;
 pub use hypotheses::Comparison;
 pub use likelihood::{Likelihood, Sketch};
 pub use moments::Moments;
-pub use objective::{Evaluation, Objective, Order};
+pub use objective::{Evaluation, Objective, Order, Update};
 pub use parameter::{Domain, Parameter};
 pub use sample::{Censoring, Sample};
 pub use support::Support;

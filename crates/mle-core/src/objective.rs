@@ -48,6 +48,15 @@ impl Evaluation {
     }
 }
 
+/// An evaluation whose Hessian is carried over from a nearby point.
+#[derive(Clone, Debug)]
+pub struct Update {
+    /// The value and the gradient are exact, and so is the Hessian in a few directions.
+    pub at: Evaluation,
+    /// The part of the Newton decrement gᵀH⁻¹g that lies in those directions.
+    pub sure: f64,
+}
+
 /// A log-likelihood that can be climbed. Only [`evaluate`](Self::evaluate) is needed: the other
 /// methods buy speed, or serve special cases.
 pub trait Objective: Sync {
@@ -64,6 +73,12 @@ pub trait Objective: Sync {
     /// The value and the gradient, with a Hessian of about six digits, where that is much cheaper.
     /// It only steers: a maximum is verified by the true Hessian.
     fn evaluate_roughly(&self, _values: &[f64]) -> Option<Evaluation> {
+        None
+    }
+
+    /// The value and the gradient, with the Hessian of the values `near` brought up to date, where the
+    /// objective can do that better than BFGS. It too only steers.
+    fn evaluate_near(&self, _values: &[f64], _near: (&[f64], &DMatrix<f64>)) -> Option<Update> {
         None
     }
 
@@ -115,6 +130,10 @@ impl<T: Objective + ?Sized> Objective for &T {
 
     fn evaluate_roughly(&self, values: &[f64]) -> Option<Evaluation> {
         (**self).evaluate_roughly(values)
+    }
+
+    fn evaluate_near(&self, values: &[f64], near: (&[f64], &DMatrix<f64>)) -> Option<Update> {
+        (**self).evaluate_near(values, near)
     }
 
     fn hessian_cost(&self) -> f64 {

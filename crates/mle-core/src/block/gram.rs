@@ -6,7 +6,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f32x16, f64x8};
 use nalgebra::DMatrix;
 
-use super::tile::{Vector, is_wide, products, totals};
+use super::tile::{Vector, products, square, totals};
 use super::{Block, Line, MANY, Precision, TILE};
 use crate::vector::{WIDTH, level};
 
@@ -181,27 +181,7 @@ pub fn sparse_lines(columns: &[&[Line]]) -> Option<Vec<usize>> {
     Some((0..lines).filter(|&line| bits(line) != 0).collect())
 }
 
-/// The products of a tile, in two halves.
-#[inline(always)]
-fn square<S: Simd, V: Vector<S>>(
-    simd: S,
-    left: [&[Line]; TILE],
-    right: [&[Line]; TILE],
-    lines: impl Iterator<Item = usize> + Clone,
-) -> [[V; WIDTH]; 2] {
-    let (count, mut sums) = (left[0].len(), [[V::load(simd, &[0.0; WIDTH]); TILE]; TILE]);
-    if is_wide(simd) {
-        sums = products(simd, left, right, count, lines);
-    } else {
-        for (sums, right) in sums.iter_mut().zip(right) {
-            [*sums] = products(simd, left, [right], count, lines.clone());
-        }
-    }
-    let halves = sums.as_flattened().as_chunks().0;
-    [halves[0], halves[1]]
-}
-
-/// The same where the last two left columns only fill the tile.
+/// [`square`], where the last two left columns only fill the tile.
 #[inline(always)]
 fn half_square<S: Simd, V: Vector<S>>(
     simd: S,

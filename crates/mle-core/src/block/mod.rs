@@ -17,7 +17,7 @@ use fearless_simd::{dispatch, f64x8};
 use crate::vector::{WIDTH, level};
 pub use gram::{Gram, sparse_lines};
 pub use shifted::{Product, Shifted};
-use tile::{is_wide, products, totals};
+use tile::{is_wide, products, square, totals};
 
 type Line = [f64; WIDTH];
 
@@ -189,6 +189,27 @@ impl Block {
                 let lines = self.storage[at..][..SLAB].as_chunks_mut().0;
                 sums.iter().zip(lines).for_each(|(sum, line)| sum.store_array(line));
             }
+        }
+    }
+
+    /// Adds ZᵀR to `sums`, column by column, where R is another block of as many rows.
+    pub fn add_all_dots(&self, other: &Self, sums: &mut [f64]) {
+        let count = self.rows.div_ceil(WIDTH);
+        for (tile, sums) in sums.chunks_mut(TILE * self.columns.max(1)).enumerate() {
+            if sums.len() == self.columns {
+                return self.add_dots(other, tile * TILE, sums);
+            }
+            let right = from_fn(|k| other.lines(tile * TILE + k, count));
+            dispatch!(level(), simd => {
+                for first in (0..self.columns).step_by(TILE) {
+                    let left = from_fn(|k| self.lines(first + k, count));
+                    let [low, high] = square::<_, f64x8<_>>(simd, left, right, 0..count);
+                    let dots = [totals(low).to_array(), totals(high).to_array()];
+                    for (sums, dots) in sums.chunks_mut(self.columns).zip(dots.as_flattened().chunks(TILE)) {
+                        sums[first..].iter_mut().zip(dots).for_each(|(sum, dot)| *sum += dot);
+                    }
+                }
+            });
         }
     }
 

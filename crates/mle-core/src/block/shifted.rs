@@ -27,7 +27,7 @@ pub struct Shifted<'a> {
     pub scale: Option<&'a [f64]>,
 }
 
-/// A vector m, and a block whose one column is to be Z m.
+/// A matrix M of up to [`Shifted::MOST_VECTORS`] columns, and a block that is to be Z M.
 pub type Product<'a> = (&'a [f64], &'a mut Block);
 
 /// One column of Z.
@@ -68,17 +68,19 @@ impl Shifted<'_> {
     /// The most rows that it may have with an intercept.
     pub const MOST_ROWS: usize = 256;
 
-    /// Sets the one column of `out` to Z m, with the bits of [`Block::set_product`].
+    /// The most vectors that a sweep multiplies by.
+    pub const MOST_VECTORS: usize = 4;
+
+    /// Sets `out` to Z M, with the bits of [`Block::set_product`].
     pub fn multiply(&self, m: &[f64], out: &mut Block) {
         dispatch!(level(), simd => self.sweep::<_, f64x8<_>>(simd, None, Some((m, out))));
     }
 
     /// Sets `copy` to Z and, in the same sweep, makes any product that is wanted.
     pub fn copy_to(&self, copy: &mut Block, precision: Precision, product: Option<Product<'_>>) {
-        dispatch!(level(), simd => match (precision, product) {
-            (Precision::Double, None) => self.sweep::<_, f64x8<_>>(simd, Some(copy), None),
-            (Precision::Double, product) => self.sweep::<_, f64x8<_>>(simd, Some(copy), product),
-            (Precision::Single, product) => self.sweep::<_, f32x16<_>>(simd, Some(copy), product),
+        dispatch!(level(), simd => match precision {
+            Precision::Double => self.sweep::<_, f64x8<_>>(simd, Some(copy), product),
+            Precision::Single => self.sweep::<_, f32x16<_>>(simd, Some(copy), product),
         });
         copy.precision = precision;
     }
@@ -111,33 +113,44 @@ impl Shifted<'_> {
         product: Option<Product<'_>>,
     ) {
         let (size, rows) = (self.size(), self.rows.len());
-        let (is_copied, is_multiplied) = (copy.is_some(), product.is_some());
+        let is_copied = copy.is_some();
         let (mut lines, mut stride): (&mut [Line], _) = (&mut [], 0);
         if let Some(copy) = copy {
             copy.make_room(if V::LEN == WIDTH { rows } else { rows.div_ceil(PAIR) * WIDTH }, size);
             (lines, stride) = (copy.storage[copy.start..].as_chunks_mut().0, copy.stride / WIDTH);
         }
-        let (mut m, mut sums): (&[f64], &mut [[Line; 2]]) = (&[], &mut []);
+        let (mut m, mut sums): (&[f64], [&mut [[Line; 2]]; Shifted::MOST_VECTORS]) =
+            Default::default();
+        let count = product.as_ref().map_or(0, |(_, out)| out.columns);
         if let Some((factors, out)) = product {
             out.set_rows(rows);
-            (m, sums) = (factors, out.lines_mut(0, 2 * rows.div_ceil(PAIR)).as_chunks_mut().0);
-            sums.fill([[0.0; WIDTH]; 2]);
+            m = factors;
+            for (sums, column) in
+                sums.iter_mut().zip(out.storage[out.start..].chunks_mut(out.stride)).take(count)
+            {
+                *sums = &mut column.as_chunks_mut().0.as_chunks_mut().0[..rows.div_ceil(PAIR)];
+                sums.fill([[0.0; WIDTH]; 2]);
+            }
         }
+        let mut factors = [[0.0; TILE]; Shifted::MOST_VECTORS];
         for group in 0..size.div_ceil(TILE) {
             let places = [0, 1, 2, 3].map(|k| (size - 1).min(group * TILE + k) * stride);
-            let factors = [0, 1, 2, 3].map(|k| m.get(group * TILE + k).copied().unwrap_or(0.0));
+            for (vector, factors) in factors[..count].iter_mut().enumerate() {
+                let m = &m[vector * size..][..size];
+                *factors = [0, 1, 2, 3].map(|k| m.get(group * TILE + k).copied().unwrap_or(0.0));
+            }
             self.read(
                 simd,
                 group,
                 #[inline(always)]
                 |pair, z| {
-                    if is_multiplied {
-                        for half in 0..2 {
-                            let mut sum = f64x8::load(simd, &sums[pair][half]);
+                    for (sums, factors) in sums[..count].iter_mut().zip(&factors) {
+                        for (half, line) in sums[pair].iter_mut().enumerate() {
+                            let mut sum = f64x8::load(simd, line);
                             for k in 0..TILE {
                                 sum = z[k][half].mul_add(factors[k], sum);
                             }
-                            sum.store(&mut sums[pair][half]);
+                            sum.store(line);
                         }
                     }
                     if is_copied {

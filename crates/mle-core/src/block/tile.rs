@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, f64x8, u8x64};
 
-use super::Line;
+use super::{Line, TILE};
 use crate::vector::WIDTH;
 
 /// A line in a register: eight doubles, or sixteen singles in the same bits.
@@ -87,6 +87,26 @@ pub(super) fn products<S: Simd, V: Vector<S>, const L: usize, const R: usize>(
         }
     }
     sums
+}
+
+/// The products of a tile, in two halves.
+#[inline(always)]
+pub(super) fn square<S: Simd, V: Vector<S>>(
+    simd: S,
+    left: [&[Line]; TILE],
+    right: [&[Line]; TILE],
+    lines: impl Iterator<Item = usize> + Clone,
+) -> [[V; WIDTH]; 2] {
+    let (count, mut sums) = (left[0].len(), [[V::load(simd, &[0.0; WIDTH]); TILE]; TILE]);
+    if is_wide(simd) {
+        sums = products(simd, left, right, count, lines);
+    } else {
+        for (sums, right) in sums.iter_mut().zip(right) {
+            [*sums] = products(simd, left, [right], count, lines.clone());
+        }
+    }
+    let halves = sums.as_flattened().as_chunks().0;
+    [halves[0], halves[1]]
 }
 
 /// One vector, each eighth of which adds up to the lanes of one of these.

@@ -1,18 +1,22 @@
-//! The log-likelihood of every family, with its score and ZᵀWZ, in one pass over the rows.
+//! The log-likelihood of every family, with any penalty, as an objective to climb.
 
 use std::sync::{Arc, Mutex};
 
-use mle_core::vector::sums;
-use mle_core::{Evaluation, Objective, Order, vectorize};
-use nalgebra::{DMatrix, DVector, DVectorView};
+use mle_core::{Evaluation, Objective, Order, Update, vectorize};
+use nalgebra::{DMatrix, DVectorView};
 
-use super::family::{Census, Response, Terms, pair, pairs};
+use super::carry::Directions;
+use super::family::{Census, Response, pairs};
 use super::firth;
 use super::frame::Frame;
+use super::pass::Curvature;
 use super::rows::{Batch, Rows};
 use super::specification::Penalty;
 use super::subsample::Subsample;
-use crate::block::{Block, Gram, Precision};
+use crate::block::{Block, Precision};
+
+/// From so many coefficients on, a Hessian is worth carrying from point to point.
+const MANY: usize = 120;
 
 /// A function of the coefficients of a [`Frame`], for one linear predictor after another.
 #[derive(Clone)]
@@ -27,16 +31,7 @@ pub(super) struct Likelihood<'a> {
     pub(super) firth: Option<usize>,
     /// The highest value so far, and where.
     best: Arc<Mutex<(f64, Vec<f64>)>>,
-    /// Of ZᵀWZ.
-    precision: Precision,
-}
-
-struct Totals {
-    value: f64,
-    /// Σ |score| and Σ trials, which the rounding of the value grows with.
-    sizes: [f64; 2],
-    gradient: DVector<f64>,
-    gram: Gram,
+    pub(super) curvature: Curvature,
 }
 
 impl<'a> Likelihood<'a> {
@@ -60,7 +55,7 @@ impl<'a> Likelihood<'a> {
         Self {
             firth: (penalty == Penalty::Firth).then(|| firth::affordable_rows(rows.len, size)),
             best: Arc::new(Mutex::new((f64::NEG_INFINITY, Vec::new()))),
-            precision: Precision::Double,
+            curvature: Curvature::Whole(Precision::Double),
             rows: rows.clone(),
             frame,
             response,
@@ -81,7 +76,43 @@ impl<'a> Likelihood<'a> {
     /// The same with ZᵀWZ in single precision, where that saves time.
     pub(super) fn roughened(&self) -> Option<Self> {
         (self.products() >= 16 && self.firth.is_none())
-            .then(|| Self { precision: Precision::Single, ..self.clone() })
+            .then(|| Self { curvature: Curvature::Whole(Precision::Single), ..self.clone() })
+    }
+
+    /// [`Objective::evaluate_near`], where `evaluate` finds the Hessian of a likelihood like this one.
+    pub(super) fn carry(
+        &self,
+        theta: &[f64],
+        (from, hessian): (&[f64], &DMatrix<f64>),
+        evaluate: impl FnOnce(&Self) -> Evaluation,
+    ) -> Option<Update> {
+        let suits = self.predictors() == 1 && self.frame.intercept && self.firth.is_none();
+        let directions =
+            (suits && self.frame.size() >= MANY).then(|| Directions::new(theta, from))?;
+        let at =
+            evaluate(&Self { curvature: Curvature::Along(directions.clone()), ..self.clone() });
+        Some(directions.update(hessian, at))
+    }
+
+    /// Takes ½ θᵀ A θ from an evaluation, for each predictor.
+    pub(super) fn penalise(&self, at: &mut Evaluation, theta: &[f64], l2: &DMatrix<f64>) {
+        let size = self.frame.size();
+        for first in (0..theta.len()).step_by(size) {
+            let part = DVectorView::from_slice(&theta[first..], size);
+            let pull = l2 * part;
+            at.value -= 0.5 * pull.dot(&part);
+            at.noise += f64::EPSILON * pull.abs().dot(&part.abs());
+            if !at.gradient.is_empty() {
+                at.gradient.rows_mut(first, size).axpy(-1.0, &pull, 1.0);
+            }
+            match &self.curvature {
+                _ if at.hessian.is_empty() => {}
+                Curvature::Along(directions) => at.hessian -= l2 * &directions.0,
+                Curvature::Whole(_) => {
+                    at.hessian.view_mut((first, first), (size, size)).zip_apply(l2, |h, a| *h -= a)
+                }
+            }
+        }
     }
 
     /// The highest point that has been evaluated.
@@ -100,93 +131,8 @@ impl<'a> Likelihood<'a> {
             return firth::evaluate(self, rows, theta, order, affordable);
         }
         let mut at = self.unpenalised(rows, theta, order);
-        let size = self.frame.size();
-        for (l2, first) in
-            self.l2.iter().flat_map(|l2| (0..theta.len()).step_by(size).map(move |k| (l2, k)))
-        {
-            let part = DVectorView::from_slice(&theta[first..], size);
-            let pull = l2 * part;
-            at.value -= 0.5 * pull.dot(&part);
-            at.noise += f64::EPSILON * pull.abs().dot(&part.abs());
-            if order >= Order::Gradient {
-                at.gradient.rows_mut(first, size).axpy(-1.0, &pull, 1.0);
-            }
-            if order == Order::Hessian {
-                at.hessian.view_mut((first, first), (size, size)).zip_apply(l2, |h, a| *h -= a);
-            }
-        }
+        self.l2.iter().for_each(|l2| self.penalise(&mut at, theta, l2));
         at
-    }
-
-    /// Sums the terms of the rows, once `adjust` has changed them with the help of its `scratch`.
-    pub(super) fn pass<S>(
-        &self,
-        rows: &Rows<'_>,
-        theta: &[f64],
-        order: Order,
-        scratch: impl Fn() -> S + Sync,
-        adjust: impl Fn(&mut S, Batch<'_>, &mut Terms) + Sync,
-    ) -> Evaluation {
-        let (size, predictors) = (self.frame.size(), self.predictors());
-        let start = || {
-            let count = if order == Order::Hessian { pairs(predictors).count() } else { 0 };
-            let gram = Gram::several(size, count);
-            let gradient = DVector::zeros(if order == Order::Value { 0 } else { theta.len() });
-            let totals = Totals { value: 0.0, sizes: [0.0; 2], gradient, gram };
-            (totals, Terms::new(rows.batch_rows(), predictors), scratch())
-        };
-        let add = |(totals, terms, scratch): &mut (Totals, Terms, S), batch: Batch<'_>| {
-            let z = if order == Order::Hessian {
-                Some(terms.predict_and_copy(batch, theta, self.precision))
-            } else {
-                terms.predict(batch, theta);
-                None
-            };
-            self.response.terms(batch, terms);
-            adjust(scratch, batch, terms);
-            totals.add(batch, terms);
-            if let Some(z) = z {
-                totals.gram.add_each(z, &|k| Some(terms.information.column(k)));
-            }
-        };
-        let totals = rows.fold(&self.frame, start, add, |(totals, ..)| totals, Totals::merged);
-
-        let reach = 1.0 + theta.iter().map(|theta| theta.abs()).sum::<f64>();
-        let trials = if rows.size.is_some() { totals.sizes[1] } else { 0.0 };
-        let noise = f64::EPSILON * (totals.value.abs() + reach * totals.sizes[0] + trials);
-        let parts: Vec<_> = totals.gram.matrices().collect();
-        let side = if parts.is_empty() { 0 } else { theta.len() };
-        let mut entries = Vec::with_capacity(side * side);
-        for (b, j) in (0..side).map(|column| (column / size, column % size)) {
-            for a in 0..predictors {
-                entries.extend(parts[pair(a, b)].as_slice()[j * size..][..size].iter().map(|x| -x));
-            }
-        }
-        let hessian = DMatrix::from_vec(side, side, entries);
-        Evaluation { value: totals.value, noise, gradient: totals.gradient, hessian }
-    }
-}
-
-impl Totals {
-    fn add(&mut self, batch: Batch<'_>, terms: &Terms) {
-        let columns = [terms.values.column(0), terms.scores.column(0), batch.size, batch.frequency];
-        let [value, scores, trials] = vectorize!(|_| sums(
-            columns,
-            #[inline(always)]
-            |[value, score, size, frequency]| [value, score.abs(), size * frequency]
-        ));
-        self.value += value;
-        self.sizes = [self.sizes[0] + scores, self.sizes[1] + trials];
-        batch.z.add_dots(&terms.scores, self.gradient.as_mut_slice());
-    }
-
-    fn merged(self, other: Self) -> Self {
-        Self {
-            value: self.value + other.value,
-            sizes: [0, 1].map(|k| self.sizes[k] + other.sizes[k]),
-            gradient: self.gradient + other.gradient,
-            gram: self.gram.merged(other.gram),
-        }
     }
 }
 
@@ -211,6 +157,10 @@ impl Objective for Likelihood<'_> {
 
     fn evaluate_roughly(&self, theta: &[f64]) -> Option<Evaluation> {
         Some(self.roughened()?.evaluate(theta, Order::Hessian))
+    }
+
+    fn evaluate_near(&self, theta: &[f64], near: (&[f64], &DMatrix<f64>)) -> Option<Update> {
+        self.carry(theta, near, |along| along.evaluate(theta, Order::Hessian))
     }
 
     /// As measured. A gradient is bound by memory.

@@ -19,6 +19,7 @@
 //! # Ok::<(), mle_core::Error>(())
 //! ```
 
+mod carry;
 mod climb;
 mod diagnostics;
 mod doubled;
@@ -35,6 +36,7 @@ mod least_squares;
 mod likelihood;
 mod model;
 mod panel;
+mod pass;
 mod report;
 mod rows;
 mod sandwich;

@@ -1,7 +1,7 @@
 //! The predictors of some rows, in the coordinates of a [`Frame`].
 //!
-//! A product with one vector is bound by memory, so it reads the columns where they lie. Other work
-//! asks for a copy, which is made once.
+//! A product with one vector reads the columns where they lie. Other work asks for a copy, which is
+//! made once.
 
 use std::cell::{Cell, OnceCell};
 use std::ops::Range;
@@ -40,16 +40,48 @@ impl<'a> Panel<'a> {
 
     /// Z itself.
     pub(super) fn block(&self) -> &Block {
-        self.copy(Precision::Double, None)
+        self.copy(Precision::Double)
     }
 
-    /// Z, in single precision if that is asked for and at hand. The sweep that copies it also makes
-    /// any product with a vector.
-    pub(super) fn copy(&self, precision: Precision, mut product: Option<Product<'_>>) -> &Block {
-        let precision = if self.is_shifted() { precision } else { Precision::Double };
-        let copy = self.copies[precision as usize].get_or_init(|| {
+    /// Z, in single precision only if that is at hand.
+    pub(super) fn copy(&self, precision: Precision) -> &Block {
+        self.sweep(if self.is_shifted() { precision } else { Precision::Double }, None)
+    }
+
+    /// Sets `out` to Z M, as [`Block::set_product`] does.
+    pub(super) fn multiply(&self, matrix: &[f64], out: &mut Block) {
+        if self.is_in_place() && out.columns() == 1 {
+            self.shifted().multiply(matrix, out);
+        } else {
+            self.multiply_and_copy(matrix, out, Precision::Double);
+        }
+    }
+
+    /// The same, while the sweep also makes a copy that will be wanted.
+    pub(super) fn multiply_and_copy(&self, matrix: &[f64], out: &mut Block, precision: Precision) {
+        if self.is_in_place() && out.columns() <= Shifted::MOST_VECTORS {
+            // Products of Zᵀ with several vectors need the copy in double precision.
+            let precision = if out.columns() == 1 { precision } else { Precision::Double };
+            self.sweep(precision, Some((matrix, out)));
+        } else {
+            out.set_product(self.block(), matrix);
+        }
+    }
+
+    /// Adds ZᵀR to `totals`, column by column, unless there are none.
+    pub(super) fn add_dots(&self, right: &Block, totals: &mut [f64]) {
+        if self.is_in_place() && right.columns() == 1 {
+            self.shifted().add_dots(right, totals);
+        } else if !totals.is_empty() {
+            self.block().add_all_dots(right, totals);
+        }
+    }
+
+    /// Only the sweep that makes a copy finds the `product`.
+    fn sweep(&self, precision: Precision, product: Option<Product<'_>>) -> &Block {
+        debug_assert!(product.is_none() || self.copies[precision as usize].get().is_none());
+        self.copies[precision as usize].get_or_init(|| {
             let mut z = self.room[precision as usize].take();
-            let product = product.take_if(|(_, out)| self.suits(out));
             self.shifted().copy_to(&mut z, precision, product);
             if let Some(frequency) = self.gaps {
                 z.columns_mut()
@@ -64,29 +96,7 @@ impl<'a> Panel<'a> {
             whitened.set_product(&z, whitening.as_slice());
             self.room[1].set(z);
             whitened
-        });
-        product.into_iter().for_each(|(matrix, out)| self.multiply(matrix, out));
-        copy
-    }
-
-    /// Sets `out` to Z M, as [`Block::set_product`] does.
-    pub(super) fn multiply(&self, matrix: &[f64], out: &mut Block) {
-        if self.suits(out) {
-            self.shifted().multiply(matrix, out);
-        } else {
-            out.set_product(self.block(), matrix);
-        }
-    }
-
-    /// Adds ZᵀR to `totals`, column by column.
-    pub(super) fn add_dots(&self, right: &Block, totals: &mut [f64]) {
-        for (k, part) in totals.chunks_mut(self.frame.size().max(1)).enumerate() {
-            if self.suits(right) {
-                self.shifted().add_dots(right, part);
-            } else {
-                self.block().add_dots(right, k, part);
-            }
-        }
+        })
     }
 
     /// Whether Z is no more than the columns with their centres and scales.
@@ -99,10 +109,9 @@ impl<'a> Panel<'a> {
         Shifted { intercept, x: self.x, rows: self.rows.clone(), centre, scale: Some(scale) }
     }
 
-    /// Whether a product with `vectors` is best made from the columns where they lie.
-    fn suits(&self, vectors: &Block) -> bool {
-        let is_copied = self.copies[Precision::Double as usize].get().is_some();
-        self.is_shifted() && vectors.columns() == 1 && !is_copied
+    /// Whether the columns are best read where they lie.
+    fn is_in_place(&self) -> bool {
+        self.is_shifted() && self.copies[Precision::Double as usize].get().is_none()
     }
 }
 

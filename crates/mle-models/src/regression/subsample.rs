@@ -3,7 +3,8 @@
 //! They are spread over the data, which is often sorted, and a rare class keeps more of its rows.
 
 use mle_core::vector::{WIDTH, prefetch};
-use mle_core::{Buffer, Evaluation, Objective, Order, chunks};
+use mle_core::{Buffer, Evaluation, Objective, Order, Update, chunks};
+use nalgebra::DMatrix;
 
 use super::likelihood::Likelihood;
 use super::rows::{BATCH_ROWS, CHUNK_ROWS, Rows};
@@ -63,7 +64,7 @@ pub(super) struct Subsample<'a> {
     /// Other rows, and how many each one stands for.
     gathered: (Gathered, Vec<f64>),
     /// The precision of a weak prior, which gives a maximum even if a rare level was missed.
-    prior: f64,
+    prior: DMatrix<f64>,
 }
 
 impl<'a> Subsample<'a> {
@@ -76,48 +77,32 @@ impl<'a> Subsample<'a> {
             return None;
         }
         let by_class = rows.size.is_none() && whole.response.is_class();
-        // The classes get equal numbers of rows, and share out those that a rare one lacks.
-        let quota = (0..3).fold(0.0, |quota, _| {
-            let rare = pulls.iter().filter(|&&pull| pull < quota);
-            let left = share * pulls.iter().sum::<f64>() - rare.clone().sum::<f64>();
-            left / (pulls.len() - rare.count()) as f64
-        });
-        let rate = |pull: &f64| if by_class { (quota / pull).min(1.0) } else { share };
-        let rates: Vec<f64> = pulls.iter().map(rate).collect();
-        let least = rates.iter().copied().fold(1.0, f64::min);
+        let rates = if by_class { class_rates(pulls, share) } else { vec![share] };
+        let y = rows.y?;
+        let rate = |row: usize| rates[if by_class { y[row] as usize } else { 0 }];
+        let most = rates.iter().copied().fold(0.0, f64::max);
+        let is_rare = |rate: f64| rate > 2.0 * share;
 
         // Ties suggest a factor, and rows that are sorted by it show every level only in short runs.
         let has_ties = rows.x.iter().any(|x| x[rows.len / 2] == x[rows.len / 2 + 1]);
-        let is_even = rates.iter().all(|&rate| rate <= 2.0 * share);
-        let period = (!has_ties && rows.frequency.is_none())
-            .then(|| (1.0 / if is_even { share } else { least }) as usize);
-        let (mut kept, mut frequencies, mut draw, y) = (Vec::new(), Vec::new(), 0.0, rows.y?);
-        let most = rates.iter().copied().fold(0.0, f64::max);
-        for first in (0..rows.len).step_by(RUN).take_while(|_| period.is_none() || !is_even) {
-            draw += GOLDEN;
-            draw -= f64::from(draw >= 1.0);
-            // A rare class is gathered instead, so what the batches hold of it is taken back.
-            let in_batch = period.filter(|period| (first / BATCH_ROWS).is_multiple_of(*period));
-            let run = (first..rows.len.min(first + RUN))
-                .take_while(|_| draw < most || in_batch.is_some());
-            for row in run.filter(|&row| rows.counts(row)) {
-                let rate = rates[if by_class { y[row] as usize } else { 0 }];
-                if period.is_some() && rate <= 2.0 * share {
-                    continue;
-                }
-                let frequency = f64::from(draw < rate) / rate - in_batch.unwrap_or(0) as f64;
-                if frequency != 0.0 {
-                    kept.push(row);
-                    frequencies.push(rows.frequency.map_or(1.0, |given| given[row]) * frequency);
-                }
-            }
-        }
-        Some(Self {
-            whole,
-            skip: period.map(|period| period - 1),
-            gathered: (Gathered::new(rows, &kept), frequencies),
-            prior: 0.1 * whole.census.n / wanted as f64,
-        })
+        let (skip, gathered) = if has_ties || rows.frequency.is_some() {
+            let given = |row: usize| rows.frequency.map_or(1.0, |frequency| frequency[row]);
+            (None, gather(rows, most, |row, draw| given(row) * stands_for(rate(row), draw)))
+        } else if is_rare(most) {
+            // A rare class is gathered, so what the batches hold of it is taken back.
+            let period = rates.iter().copied().fold(1.0, f64::min).recip() as usize;
+            let in_batches =
+                |row| if (row / BATCH_ROWS) % period == 0 { period as f64 } else { 0.0 };
+            let frequency = |row, draw| {
+                if is_rare(rate(row)) { stands_for(rate(row), draw) - in_batches(row) } else { 0.0 }
+            };
+            (Some(period - 1), gather(rows, 1.0, frequency))
+        } else {
+            (Some(rows.len / wanted - 1), (Gathered::new(rows, &[]), Vec::new()))
+        };
+        let prior =
+            DMatrix::from_diagonal_element(size, size, 0.1 * whole.census.n / wanted as f64);
+        Some(Self { whole, skip, gathered, prior })
     }
 
     fn evaluate_by(&self, whole: &Likelihood<'_>, theta: &[f64], order: Order) -> Evaluation {
@@ -127,17 +112,48 @@ impl<'a> Subsample<'a> {
         if batches.is_some() && gathered.len > 0 {
             at.add(&whole.unpenalised(&gathered, theta, order));
         }
-        for (j, theta) in theta.iter().enumerate() {
-            at.value -= 0.5 * self.prior * theta * theta;
-            if order >= Order::Gradient {
-                at.gradient[j] -= self.prior * theta;
-            }
-            if order == Order::Hessian {
-                at.hessian[(j, j)] -= self.prior;
-            }
-        }
+        whole.penalise(&mut at, theta, &self.prior);
         at
     }
+}
+
+/// The share of each class to keep, for that `share` of all the rows. The classes get equal numbers
+/// of rows, and share out those that a rare one lacks.
+fn class_rates(counts: &[f64], share: f64) -> Vec<f64> {
+    let quota = (0..3).fold(0.0, |quota, _| {
+        let rare = counts.iter().filter(|&&count| count < quota);
+        let left = share * counts.iter().sum::<f64>() - rare.clone().sum::<f64>();
+        left / (counts.len() - rare.count()) as f64
+    });
+    counts.iter().map(|count| (quota / count).min(1.0)).collect()
+}
+
+/// The rows that one stands for, if such rows are kept at this `rate`.
+fn stands_for(rate: f64, draw: f64) -> f64 {
+    if draw < rate { rate.recip() } else { 0.0 }
+}
+
+/// The rows to which `frequency` gives any, from a draw between 0 and 1 that a run of rows shares.
+/// It gives none to draws past the `most`.
+fn gather(
+    rows: &Rows<'_>,
+    most: f64,
+    frequency: impl Fn(usize, f64) -> f64,
+) -> (Gathered, Vec<f64>) {
+    let (mut kept, mut frequencies, mut draw) = (Vec::new(), Vec::new(), 0.0);
+    for first in (0..rows.len).step_by(RUN) {
+        draw += GOLDEN;
+        draw -= f64::from(draw >= 1.0);
+        let run = (first..rows.len.min(first + RUN)).take_while(|_| draw < most);
+        for row in run.filter(|&row| rows.counts(row)) {
+            let frequency = frequency(row, draw);
+            if frequency != 0.0 {
+                kept.push(row);
+                frequencies.push(frequency);
+            }
+        }
+    }
+    (Gathered::new(rows, &kept), frequencies)
 }
 
 impl Objective for Subsample<'_> {
@@ -147,6 +163,10 @@ impl Objective for Subsample<'_> {
 
     fn evaluate_roughly(&self, theta: &[f64]) -> Option<Evaluation> {
         Some(self.evaluate_by(&self.whole.roughened()?, theta, Order::Hessian))
+    }
+
+    fn evaluate_near(&self, theta: &[f64], near: (&[f64], &DMatrix<f64>)) -> Option<Update> {
+        self.whole.carry(theta, near, |along| self.evaluate_by(along, theta, Order::Hessian))
     }
 
     fn hessian_cost(&self) -> f64 {

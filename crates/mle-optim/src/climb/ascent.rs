@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 
-use mle_core::{Evaluation, Objective, Order};
+use mle_core::{Evaluation, Objective, Order, Update};
 use nalgebra::{DMatrix, DVector};
 
 use super::chart::Chart;
@@ -22,6 +22,8 @@ pub(crate) struct Point {
     pub(crate) resolution: f64,
     pub(crate) quadratic: Quadratic,
     pub(crate) hessian: Hessian,
+    /// The part of the decrement that a borrowed Hessian has exactly, if the objective carried it.
+    pub(crate) sure: Option<f64>,
     /// The derivatives in the parameters themselves.
     pub(crate) at: Evaluation,
 }
@@ -96,12 +98,19 @@ impl<'a> Ascent<'a> {
         self.assemble(values, at, gradient, information, hessian)
     }
 
-    /// The same without a Hessian: `information` makes one up from the gradient.
+    /// The same with the Hessian of a point `near`. Unless the objective brings that up to date,
+    /// `information` makes one up from the gradient.
     pub(crate) fn borrowing_point(
         &self,
         values: Vec<f64>,
+        near: (&[f64], &DMatrix<f64>),
         information: impl FnOnce(&DVector<f64>) -> DMatrix<f64>,
     ) -> Option<Point> {
+        if let Some(Update { at, sure }) = self.objective.evaluate_near(&values, near) {
+            let point =
+                at.value.is_finite().then(|| self.own_point(values, at, Hessian::Borrowed))??;
+            return Some(Point { sure: Some(sure), ..point });
+        }
         let at = self.evaluate(&values, Order::Gradient)?;
         let gradient = self.chart.gradient(&values, &at);
         let information = information(&gradient);
@@ -129,7 +138,16 @@ impl<'a> Ascent<'a> {
             })
             .sum();
         let (noise, resolution) = (at.noise + grain, 4.0 * grain * grain);
-        Some(Point { values, value: at.value, noise, resolution, quadratic, hessian, at })
+        Some(Point {
+            values,
+            value: at.value,
+            noise,
+            resolution,
+            quadratic,
+            hessian,
+            sure: None,
+            at,
+        })
     }
 
     /// Tells the observer and the trace of a new point.

@@ -93,7 +93,7 @@ impl Judge {
     }
 
     pub(crate) fn start(&mut self, ascent: &Ascent, point: &Point) {
-        self.weigh(ascent, point);
+        self.weigh(ascent, point, false);
     }
 
     /// `whole` says that the step was an undamped Newton step.
@@ -121,10 +121,12 @@ impl Judge {
             path.drift = path.drift * (-0.1 * step.abs()).exp() + step;
             path.last_step = step;
         }
+        let is_well_carried =
+            to.sure.is_some() && to.quadratic.decrement < 0.1 * from.quadratic.decrement;
         if !whole || from.hessian != Hessian::Borrowed {
             self.earlier = whole.then_some(from.quadratic);
         }
-        self.weigh(ascent, to);
+        self.weigh(ascent, to, is_well_carried);
     }
 
     /// The decrement at which a subsample's climb ends, if this is one. A quarter of the rows would
@@ -134,14 +136,15 @@ impl Judge {
             .then(|| (0.015 * point.value.abs()).clamp(1.0, 3.0 * self.paths.len().max(1) as f64))
     }
 
-    fn weigh(&mut self, ascent: &Ascent, point: &Point) {
+    fn weigh(&mut self, ascent: &Ascent, point: &Point, is_well_carried: bool) {
         let quadratic = &point.quadratic;
         let is_slow =
             self.standard == Standard::Verified && ascent.objective.hessian_is_approximate();
         let negligible = if is_slow { NEGLIGIBLE * NEGLIGIBLE } else { NEGLIGIBLE };
         let enough = self.rehearsal_ends(point).unwrap_or(negligible);
         let is_trusted = point.hessian == Hessian::Exact
-            || point.hessian == Hessian::Rough && self.standard == Standard::Start;
+            || (point.hessian == Hessian::Rough || is_well_carried)
+                && self.standard == Standard::Start;
         // Parameters that `f64` cannot place within a fraction of a standard error verify nothing.
         if quadratic.decrement > enough.max(point.resolution.min(1e-2)) || !is_trusted {
             self.calm = 0;

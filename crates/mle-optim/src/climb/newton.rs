@@ -172,11 +172,13 @@ impl<'a> Newton<'a> {
         let (decrement, cost) =
             (self.point.quadratic.decrement, self.ascent.objective.hessian_cost());
         let is_first = self.previous_decrement == 0.0;
-        let rate = if is_first { 0.01 } else { decrement / self.previous_decrement };
+        let unsure = decrement - self.point.sure.unwrap_or(0.0);
+        let rate = if is_first { 0.01 } else { unsure / self.previous_decrement };
         let [two_steps, one_step, arrived] =
             NEAR.map(|share| share * self.point.value.abs().max(1.0));
         let lends = cost > COSTLY && self.ascent.has_rough_hessians();
         let fresh_below = match self.judge.rehearsal_ends(&self.point) {
+            Some(enough) if self.point.sure.is_some() && decrement > enough => 0.0,
             Some(enough) => enough,
             None if cost > VERY_COSTLY || lends && rate < 1e-3 => 0.0,
             None if lends => two_steps,
@@ -194,11 +196,12 @@ impl<'a> Newton<'a> {
     }
 
     fn point_at(&self, values: Vec<f64>, step: &DVector<f64>, hessian: Hessian) -> Option<Point> {
-        let here = &self.point.quadratic;
+        let (here, near) =
+            (&self.point.quadratic, (&self.point.values[..], &self.point.at.hessian));
         match hessian {
             Hessian::Exact => self.ascent.point(values),
             Hessian::Rough => self.ascent.rough_point(values),
-            Hessian::Borrowed => self.ascent.borrowing_point(values, |gradient| {
+            Hessian::Borrowed => self.ascent.borrowing_point(values, near, |gradient| {
                 let fall = here.gradient.component_div(&here.unit) - gradient;
                 bfgs_update(here.information(), step, &fall)
             }),

@@ -121,9 +121,11 @@ impl<'a> Terrain<'a> {
         let inside = ascent.chart.axes.iter().all(|&(index, axis)| axis.contains(start[index]));
         let first = match borrowed {
             _ if !inside => None,
-            Some(nearby) => ascent.borrowing_point(start.clone(), |_| {
-                ascent.chart.information(&start, nearby, &ascent.chart.gradient(&start, nearby))
-            }),
+            Some(nearby) => {
+                ascent.borrowing_point(start.clone(), (&start, &nearby.hessian), |_| {
+                    ascent.chart.information(&start, nearby, &ascent.chart.gradient(&start, nearby))
+                })
+            }
             None => ascent.rough_point(start.clone()),
         };
         let Some(mut point) = first else {

@@ -12,7 +12,7 @@ use mle_core::{Error, Moments, Result, chunks, vectorize};
 
 use super::frame::Frame;
 use super::rows::{Batch, Rows};
-use crate::block::{Block, Precision};
+use crate::block::Block;
 
 /// The distribution of the response, and how its mean depends on the linear predictor η.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -223,23 +223,12 @@ impl Terms {
 
     /// Sets η = Zθ + offset.
     pub(super) fn predict(&mut self, batch: Batch<'_>, theta: &[f64]) {
-        batch.z.multiply(theta, &mut self.eta);
-        self.add_offset(batch);
+        self.predict_by(batch, |eta| batch.z.multiply(theta, eta));
     }
 
-    /// The same, while Z is copied for ZᵀWZ.
-    pub(super) fn predict_and_copy<'z>(
-        &mut self,
-        batch: Batch<'z>,
-        theta: &[f64],
-        precision: Precision,
-    ) -> &'z Block {
-        let z = batch.z.copy(precision, Some((theta, &mut self.eta)));
-        self.add_offset(batch);
-        z
-    }
-
-    fn add_offset(&mut self, batch: Batch<'_>) {
+    /// The same, where `multiply` finds Zθ.
+    pub(super) fn predict_by(&mut self, batch: Batch<'_>, multiply: impl FnOnce(&mut Block)) {
+        multiply(&mut self.eta);
         vectorize!(|_| {
             self.eta
                 .column_mut(0)
