@@ -93,3 +93,33 @@ impl<'a> Along<'a> {
         &self.weighted
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn negative_definite(seed: usize) -> DMatrix<f64> {
+        let half = DMatrix::from_fn(6, 9, |i, j| ((i * i + 3 * j + i * j + seed) as f64).sin());
+        -(&half * half.transpose() + DMatrix::identity(6, 6))
+    }
+
+    #[test]
+    fn an_update_is_exact_along_the_intercept_the_coefficients_and_the_step() {
+        let (old, new) = (negative_definite(1), negative_definite(2));
+        let theta = DVector::from_fn(6, |i, _| (i as f64).cos());
+        // A step along θ adds no direction.
+        for step in [DVector::from_fn(6, |i, _| 0.1 * i as f64), &theta * 0.5] {
+            let directions = Directions::new(theta.as_slice(), (&theta - &step).as_slice());
+            let (gradient, hessian) = (-&new * &step, &new * &directions.0);
+            let at = Evaluation { value: 0.0, noise: 0.0, gradient: gradient.clone(), hessian };
+            let Update { at, sure } = directions.update(&old, at);
+
+            let error = &at.hessian - &new;
+            assert!(
+                error.column(0).norm() + (&error * &theta).norm() + (&error * &step).norm() < 1e-12
+            );
+            assert!((sure - step.dot(&gradient)).abs() < 1e-12);
+            assert!(error.norm() > 0.1 && (-at.hessian).cholesky().is_some());
+        }
+    }
+}

@@ -1,8 +1,8 @@
 //! From rows to a verified maximum, or to the reason for none.
 //!
-//! Most fits are verified within a few steps, and nothing more is computed. Otherwise the costly
-//! diagnoses run. If they find no fault a maximum exists, and the climb goes on in coordinates that
-//! make the information at its best point the identity.
+//! Most fits are verified within a few steps. Where columns are nearly collinear, that is done again
+//! in coordinates that make the information the identity. Only if the climb fails do the costly
+//! diagnoses run. If they find no fault a maximum exists, and the climb goes on in such coordinates.
 
 use mle_core::{Domain, Error, Objective, Order, Parameter, Result};
 use mle_optim::{Options, Problem};
@@ -33,8 +33,14 @@ pub(super) struct Climb<'a> {
     pub(super) classes: &'a [String],
 }
 
-/// A verified maximum, and a root of its covariance.
-type Top = (mle_optim::Maximum, DMatrix<f64>);
+/// A verified maximum.
+struct Top {
+    maximum: mle_optim::Maximum,
+    /// A root of its covariance.
+    root: DMatrix<f64>,
+    /// The greatest variance inflation in these coordinates.
+    inflation: f64,
+}
 
 impl<'a> Climb<'a> {
     pub(super) fn maximize(&self) -> Result<Maximum> {
@@ -47,10 +53,20 @@ impl<'a> Climb<'a> {
         // A caller who watches or limits the climb gets one climb, from its start.
         let managed = !options.asks_for_a_climb() && options.iteration_limit().is_none();
         if managed && !likelihood.frame.is_faint() {
-            let first =
-                self.ascend(&likelihood, &theta, options.clone().max_iterations(FIRST_STEPS));
-            if let Ok((top, true)) = first {
-                return self.finish(likelihood, top);
+            let options = || options.clone().max_iterations(FIRST_STEPS);
+            match self.ascend(&likelihood, &theta, options()) {
+                Ok(top) if top.inflation < MOST_INFLATION => return self.finish(likelihood, top),
+                Ok(top) if top.inflation < usable_inflation(&likelihood.frame) => {
+                    let frame = self.whitened_by(&likelihood.frame, &top.maximum.covariance);
+                    let mut theta = top.maximum.values;
+                    convert(&mut theta, &likelihood.frame, &frame);
+                    let likelihood = self.likelihood(frame);
+                    let top = self.ascend(&likelihood, &theta, options()).ok();
+                    if let Some(top) = top.filter(|top| top.inflation < MOST_INFLATION) {
+                        return self.finish(likelihood, top);
+                    }
+                }
+                _ => {}
             }
         }
         self.diagnose()?;
@@ -69,7 +85,9 @@ impl<'a> Climb<'a> {
             let options =
                 if managed { options.clone().max_iterations(LATER_STEPS) } else { options.clone() };
             match self.ascend(&likelihood, &theta, options) {
-                Ok((top, sound)) if sound || last => return self.finish(likelihood, top),
+                Ok(top) if top.inflation < MOST_INFLATION || last => {
+                    return self.finish(likelihood, top);
+                }
                 Err(error) if last || self.regression.options.is_cancelled() => {
                     return Err(self.unreached(error));
                 }
@@ -119,23 +137,25 @@ impl<'a> Climb<'a> {
         theta
     }
 
-    /// The maximum, and whether these coordinates suit it.
     fn ascend(
         &self,
         likelihood: &Likelihood<'_>,
         start: &[f64],
         mut options: Options,
-    ) -> Result<(Top, bool)> {
+    ) -> Result<Top> {
         if options.asks_for_a_climb() {
             let frame = likelihood.frame.clone();
             options = options.reporting(move |values| frame.report(values));
         }
         let parameters = vec![Parameter::new("coefficient", Domain::REAL); start.len()];
-        let top = Problem::new(likelihood, &parameters).maximize(&[start.to_vec()], &options)?;
-        let elimination = Elimination::of(&top.covariance);
-        let mut pivots = elimination.pivots.iter().enumerate();
-        let sound = pivots.all(|(j, pivot)| top.covariance[(j, j)] < MOST_INFLATION * pivot);
-        Ok(((top, elimination.root()), sound))
+        let maximum =
+            Problem::new(likelihood, &parameters).maximize(&[start.to_vec()], &options)?;
+        let elimination = Elimination::of(&maximum.covariance);
+        let inflation = |(j, &pivot): (usize, &f64)| {
+            if pivot > 0.0 { maximum.covariance[(j, j)] / pivot } else { f64::INFINITY }
+        };
+        let inflation = elimination.pivots.iter().enumerate().map(inflation).fold(0.0, f64::max);
+        Ok(Top { maximum, root: elimination.root(), inflation })
     }
 
     /// Fails if the data are at fault.
@@ -147,6 +167,18 @@ impl<'a> Climb<'a> {
                 .solve(0.0)?;
         }
         if penalty == Penalty::None { self.separation().check() } else { Ok(()) }
+    }
+
+    /// Coordinates in which the first predictor's `covariance` is the identity over n.
+    fn whitened_by(&self, frame: &Frame, covariance: &DMatrix<f64>) -> Frame {
+        // Eliminating from the last row up gives an upper triangle, which keeps the intercept apart.
+        let (size, scales) = (frame.size(), Vec::from_iter(frame.scales()));
+        let reversed = |matrix: &DMatrix<f64>| {
+            DMatrix::from_fn(size, size, |i, j| matrix[(size - 1 - i, size - 1 - j)])
+        };
+        let root = reversed(&Elimination::of(&reversed(covariance)).root()) * self.census.n.sqrt();
+        let whitening = Some(root.map_with_location(|i, _, entry| entry * scales[i]));
+        Frame { whitening, ..Frame::centred(frame.intercept, frame.centre.clone()) }
     }
 
     /// Coordinates in which the information at θ is about a multiple of the identity.
@@ -194,7 +226,8 @@ impl<'a> Climb<'a> {
         .with_remedy(remedy)
     }
 
-    fn finish(&self, likelihood: Likelihood<'_>, (top, mut root): Top) -> Result<Maximum> {
+    fn finish(&self, likelihood: Likelihood<'_>, top: Top) -> Result<Maximum> {
+        let Top { maximum: top, mut root, .. } = top;
         let mut half_deviance = self.census.saturated - top.value;
         match self.regression.penalty {
             Penalty::None => {}
@@ -236,6 +269,12 @@ impl<'a> Climb<'a> {
             raw,
         })
     }
+}
+
+/// Up to this variance inflation a covariance shows how to whiten the columns, and that they do not
+/// tie to within the rounding of their values.
+fn usable_inflation(frame: &Frame) -> f64 {
+    (1e13 / frame.remoteness()).powi(2).min(1e11)
 }
 
 /// Restates coefficients in a whitened frame.

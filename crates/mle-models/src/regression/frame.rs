@@ -78,9 +78,17 @@ impl Frame {
         self.uncentre(coefficients);
     }
 
+    /// The most that a centre is of its column's spread.
+    pub(super) fn remoteness(&self) -> f64 {
+        self.centre
+            .iter()
+            .zip(&self.scale)
+            .fold(0.0, |most, (centre, scale)| (centre * scale).abs().max(most))
+    }
+
     /// Whether some spread is so small beside its centre that it may be only rounding.
     pub(super) fn is_faint(&self) -> bool {
-        self.centre.iter().zip(&self.scale).any(|(centre, scale)| (centre * scale).abs() > 1e10)
+        self.remoteness() > 1e10
     }
 
     /// Turns coefficients of [1, x − centre] into those of [1, x].

@@ -91,8 +91,9 @@ impl<'a> Subsample<'a> {
         } else if is_rare(most) {
             // A rare class is gathered, so what the batches hold of it is taken back.
             let period = rates.iter().copied().fold(1.0, f64::min).recip() as usize;
-            let in_batches =
-                |row| if (row / BATCH_ROWS) % period == 0 { period as f64 } else { 0.0 };
+            let in_batches = |row: usize| {
+                if (row / BATCH_ROWS).is_multiple_of(period) { period as f64 } else { 0.0 }
+            };
             let frequency = |row, draw| {
                 if is_rare(rate(row)) { stands_for(rate(row), draw) - in_batches(row) } else { 0.0 }
             };

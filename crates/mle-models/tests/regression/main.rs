@@ -5,6 +5,7 @@ mod faults;
 mod properties;
 mod references;
 mod separation;
+mod wide;
 
 use mle_models::regression::{Family, Link};
 use nalgebra::DMatrix;

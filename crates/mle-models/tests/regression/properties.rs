@@ -4,7 +4,7 @@ use mle_core::{Domain, Parameter, Result};
 use mle_models::regression::{Family, Regression, RegressionFit, Robust};
 use mle_models::{LeastSquares, Logistic, Multinomial};
 use mle_optim::{Closure, Fitted, Method, Options, Problem};
-use nalgebra::{DMatrix, DVector};
+use nalgebra::DMatrix;
 
 use crate::{FAMILIES, LOGIT, assert_close, simulate};
 
@@ -243,40 +243,6 @@ fn a_factor_of_many_levels_has_each_level_s_own_mean() -> Result<()> {
             1e-10,
         );
         assert_close(&[fit.diagnostics()?.leverage.iter().sum()], &[60.0], 1e-6);
-    }
-    Ok(())
-}
-
-#[test]
-fn wide_fits_solve_the_score_equations_with_the_textbook_information() -> Result<()> {
-    // McCullagh and Nelder, Generalized Linear Models, section 4.4: Xᵀ(y − p) = 0, and the covariance
-    // is (XᵀWX)⁻¹. In the last two cases single precision is of no use: the frequencies lie outside
-    // its range, or the last column nearly repeats the first.
-    let cases = [
-        (700, 50, 1.0, 1.0),
-        (3001, 130, 1.0, 1.0),
-        (22_003, 130, 1.0, 1.0),
-        (22_003, 130, 2.0, 1.0),
-        (17_000, 20, 1e-50, 1.0),
-        (17_000, 20, 1.0, 1e-2),
-    ];
-    for (rows, columns, frequency, novelty) in cases {
-        let (mut x, y) = simulate(LOGIT, rows, columns, 5);
-        x.set_column(columns - 1, &(x.column(0) + x.column(columns - 1) * novelty));
-        let frequencies = vec![frequency; rows];
-        let logistic = Logistic::new();
-        let logistic = if frequency == 1.0 { logistic } else { logistic.frequencies(&frequencies) };
-        let fit = logistic.fit(&x, &y)?;
-
-        let x = x.clone().insert_column(0, 1.0);
-        let p = (&x * DVector::from_column_slice(fit.coefficients()))
-            .map(|eta| 1.0 / (1.0 + (-eta).exp()));
-        let weighted = x.map_with_location(|row, _, x| x * p[row] * (1.0 - p[row]));
-        let covariance = (x.transpose() * weighted).try_inverse().unwrap();
-        let score = x.transpose() * (DVector::from_vec(y.clone()) - p);
-        assert!(score.dot(&(&covariance * &score)) < 1e-14, "{rows} × {columns}");
-        let errors = covariance.diagonal().map(|variance| (variance / frequency).sqrt());
-        assert_close(fit.std_errors(), errors.as_slice(), 1e-7);
     }
     Ok(())
 }
