@@ -10,7 +10,7 @@ use mle_core::vector::WIDTH;
 use mle_core::vectorize;
 use nalgebra::DMatrix;
 
-use super::doubled::Doubled;
+use super::squares::doubled::Doubled;
 
 /// `f64` or [`Doubled`].
 pub(super) trait Precision:

@@ -7,11 +7,11 @@ use mle_optim::{Step, Summary};
 use nalgebra::DMatrix;
 
 use super::family::{Census, Family};
-use super::frame::Frame;
+use super::inference::sandwich::{Errors, Sandwich};
 use super::input::{Predictors, Values};
 use super::model::{Parts, RegressionModel};
 use super::rows::Rows;
-use super::sandwich::{Errors, Sandwich};
+use super::rows::frame::Frame;
 use super::specification::Regression;
 use super::{Maximum, Route, row_norms};
 use crate::ClassifierMetrics;

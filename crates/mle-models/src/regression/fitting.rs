@@ -6,11 +6,11 @@ use super::climb::Climb;
 use super::family::{Census, Family};
 use super::fit::RegressionFit;
 use super::input::{Predictors, Values};
-use super::least_squares;
 use super::rows::Rows;
 use super::specification::{Penalty, Regression};
 use super::squares::Squares;
-use super::statistics::SquaresStatistics;
+use super::squares::maximum;
+use super::squares::statistics::SquaresStatistics;
 
 impl<'a> Regression<'a> {
     /// Fits the response `y` to the columns of `x`, which has no column of ones.
@@ -41,7 +41,7 @@ impl<'a> Regression<'a> {
             let response = rows.response_less_offset();
             let rows = Rows { y: Some(&response), ..rows.clone() }.with_response_last();
             let squares = Squares::of_rows(&rows, self.intercept, &census, &self.names);
-            least_squares::maximize(&squares, self, &census)?
+            maximum::maximize(&squares, self, &census)?
         } else {
             Climb { regression: self, rows: &rows, census: &census, classes: &classes }
                 .maximize()?
@@ -86,7 +86,7 @@ impl<'a> Regression<'a> {
         }
         let census = Census { n: statistics.n, saturated: statistics.constant, pulls: Vec::new() };
         let squares = Squares::of_statistics(statistics, &self.names);
-        let maximum = least_squares::maximize(&squares, self, &census)?;
+        let maximum = maximum::maximize(&squares, self, &census)?;
         RegressionFit::new(self.clone(), None, census, maximum, Vec::new())
     }
 

@@ -19,45 +19,33 @@
 //! # Ok::<(), mle_core::Error>(())
 //! ```
 
-mod carry;
 mod climb;
-mod diagnostics;
-mod doubled;
 mod elimination;
 mod family;
-mod firth;
 mod fit;
 mod fitting;
-mod frame;
 mod inference;
-mod influence;
 mod input;
-mod least_squares;
-mod likelihood;
 mod model;
-mod panel;
-mod pass;
 mod report;
 mod rows;
-mod sandwich;
 mod separation;
 mod specification;
 mod squares;
-mod statistics;
-mod subsample;
 
 use nalgebra::DMatrix;
+use rows::frame::{Frame, power_of_two};
 
-pub use diagnostics::Diagnostics;
 pub use family::{Family, Link};
 pub use fit::RegressionFit;
+pub use inference::diagnostics::Diagnostics;
+pub use inference::sandwich::Robust;
 pub use inference::{ColumnsTest, TestKind};
 pub use input::{Predictors, Values};
 pub use model::{PredictionIntervals, RegressionModel};
 pub use report::{Goodness, SquaresGoodness};
-pub use sandwich::Robust;
 pub use specification::{LeastSquares, Logistic, Multinomial, PoissonRegression, Regression};
-pub use statistics::SquaresStatistics;
+pub use squares::statistics::SquaresStatistics;
 
 /// The name of the constant term.
 pub const INTERCEPT: &str = "(Intercept)";
@@ -90,7 +78,7 @@ enum Route {
     /// With √RSS and √(TSS − RSS).
     Squares { residual: f64, explained: f64 },
     /// In these coordinates.
-    Climb(frame::Frame, Box<mle_optim::Maximum>),
+    Climb(Frame, Box<mle_optim::Maximum>),
 }
 
 /// The Euclidean length of each row, however large or small its entries.
@@ -101,7 +89,7 @@ fn row_norms(matrix: &DMatrix<f64>) -> Vec<f64> {
         for column in columns() {
             scales.iter_mut().zip(column).for_each(|(most, x)| *most = x.abs().max(*most));
         }
-        scales.iter_mut().for_each(|scale| *scale = 1.0 / frame::power_of_two(*scale));
+        scales.iter_mut().for_each(|scale| *scale = 1.0 / power_of_two(*scale));
         for column in columns() {
             for ((sum, x), scale) in sums.iter_mut().zip(column).zip(&scales) {
                 *sum += (x * scale) * (x * scale);

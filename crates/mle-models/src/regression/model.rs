@@ -5,9 +5,9 @@ use mle_core::{Error, Result};
 use nalgebra::DMatrix;
 
 use super::family::{Family, Terms, pair};
-use super::frame::Frame;
-use super::influence::{Influence, split};
+use super::inference::influence::{Influence, split};
 use super::input::Predictors;
+use super::rows::frame::Frame;
 use super::rows::{Batch, Rows};
 use super::specification::Regression;
 use crate::ClassifierMetrics;

@@ -8,11 +8,11 @@ use mle_core::text::Number;
 use mle_optim::{Convergence, Estimate, Fitted, IntervalKind, Summary};
 
 use super::climb::Climb;
+use super::climb::likelihood::Likelihood;
 use super::family::Family;
 use super::fit::RegressionFit;
-use super::frame::Frame;
-use super::likelihood::Likelihood;
-use super::sandwich::Errors;
+use super::inference::sandwich::Errors;
+use super::rows::frame::Frame;
 use super::specification::{Penalty, Regression};
 use super::{INTERCEPT, Route};
 

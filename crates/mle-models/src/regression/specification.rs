@@ -11,9 +11,9 @@ use mle_core::{Error, Result};
 use mle_optim::Options;
 
 use super::family::{Family, Link};
+use super::inference::sandwich::{Errors, Robust};
 use super::input::{Predictors, Values};
 use super::rows::Rows;
-use super::sandwich::{Errors, Robust};
 use crate::metrics::check_frequencies;
 
 /// A regression that is ready to be fitted: its family, its options, and any further columns.

@@ -169,27 +169,30 @@ impl<'a> Newton<'a> {
 
     /// The cheapest Hessian for the next point that keeps the decrement shrinking quickly.
     fn next_hessian(&self, is_retry: bool, whole: bool) -> Hessian {
-        let (decrement, cost) =
-            (self.point.quadratic.decrement, self.ascent.objective.hessian_cost());
-        let is_first = self.previous_decrement == 0.0;
-        let unsure = decrement - self.point.sure.unwrap_or(0.0);
-        let rate = if is_first { 0.01 } else { unsure / self.previous_decrement };
-        let [two_steps, one_step, arrived] =
-            NEAR.map(|share| share * self.point.value.abs().max(1.0));
+        let (point, cost) = (&self.point, self.ascent.objective.hessian_cost());
+        let decrement = point.quadratic.decrement;
+        // The part of a decrement that a carried Hessian has exactly is gone after one step.
+        let unsure = decrement - point.sure.unwrap_or(0.0);
+        let rate =
+            if self.previous_decrement > 0.0 { unsure / self.previous_decrement } else { 0.01 };
+        let expected = decrement * rate;
+
+        let [two_steps, one_step, arrived] = NEAR.map(|share| share * point.value.abs().max(1.0));
+        let arrived = if cost > VERY_COSTLY { PROVABLE } else { arrived };
         let lends = cost > COSTLY && self.ascent.has_rough_hessians();
-        let fresh_below = match self.judge.rehearsal_ends(&self.point) {
-            Some(enough) if self.point.sure.is_some() && decrement > enough => 0.0,
-            Some(enough) => enough,
+        // A borrowed Hessian serves until the next point is expected to be this near the top.
+        let borrowed_until = match self.judge.rehearsal_ends(point) {
+            Some(end) if point.sure.is_some() && decrement > end => 0.0,
+            Some(end) => end,
             None if cost > VERY_COSTLY || lends && rate < 1e-3 => 0.0,
             None if lends => two_steps,
             None => one_step,
         };
-        let arrived = if cost > VERY_COSTLY { PROVABLE } else { arrived };
-        match self.point.hessian {
-            _ if decrement * rate < arrived => Hessian::Exact,
+        match point.hessian {
+            _ if expected < arrived => Hessian::Exact,
             Hessian::Rough | Hessian::Exact if decrement < one_step => Hessian::Exact,
             _ if is_retry || rate > 0.2 => Hessian::Rough,
-            Hessian::Borrowed if decrement * rate > fresh_below => Hessian::Borrowed,
+            Hessian::Borrowed if expected > borrowed_until => Hessian::Borrowed,
             Hessian::Rough if lends && whole => Hessian::Borrowed,
             _ => Hessian::Rough,
         }

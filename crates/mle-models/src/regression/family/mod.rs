@@ -10,7 +10,7 @@ mod poisson;
 use mle_core::vector::sums;
 use mle_core::{Error, Moments, Result, chunks, vectorize};
 
-use super::frame::Frame;
+use super::rows::frame::Frame;
 use super::rows::{Batch, Rows};
 use crate::block::Block;
 
@@ -171,7 +171,7 @@ pub(super) trait Response: Sync {
 
 /// The totals of the response.
 #[derive(Clone)]
-pub(super) struct Census {
+pub(crate) struct Census {
     /// Σ frequency.
     pub(super) n: f64,
     /// The log-likelihood of a perfect fit.

@@ -12,7 +12,7 @@ use nalgebra::DVector;
 use super::cone::Cone;
 use crate::block::Block;
 use crate::regression::family::Response;
-use crate::regression::frame::Frame;
+use crate::regression::rows::frame::Frame;
 use crate::regression::rows::{BATCH_ROWS, Batch, Rows};
 
 /// With unit rows and directions, a smaller margin is a tie spoilt by rounding.

@@ -9,7 +9,7 @@ use mle_core::text::{Number, list};
 use mle_core::{Error, Result};
 
 use super::family::{Census, Family};
-use super::frame::Frame;
+use super::rows::frame::Frame;
 use super::rows::{CHUNK_ROWS, Rows};
 use super::specification::Names;
 use combination::Search;

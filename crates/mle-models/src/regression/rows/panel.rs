@@ -12,7 +12,7 @@ use super::frame::Frame;
 use crate::block::{Block, Precision, Product, Shifted};
 
 /// Z for one batch of rows after another.
-pub(super) struct Panel<'a> {
+pub(crate) struct Panel<'a> {
     x: &'a [&'a [f64]],
     frame: &'a Frame,
     rows: Range<usize>,
@@ -25,13 +25,13 @@ pub(super) struct Panel<'a> {
 }
 
 impl<'a> Panel<'a> {
-    pub(super) fn new(x: &'a [&'a [f64]], frame: &'a Frame) -> Self {
+    pub(crate) fn new(x: &'a [&'a [f64]], frame: &'a Frame) -> Self {
         let (copies, room) = Default::default();
         Self { x, frame, rows: 0..0, gaps: None, copies, room }
     }
 
     /// Moves on to other rows, which are no more than the last.
-    pub(super) fn move_to(&mut self, rows: Range<usize>, gaps: Option<&'a [f64]>) {
+    pub(crate) fn move_to(&mut self, rows: Range<usize>, gaps: Option<&'a [f64]>) {
         (self.rows, self.gaps) = (rows, gaps);
         for (copy, room) in self.copies.iter_mut().zip(&self.room) {
             copy.take().into_iter().for_each(|copy| room.set(copy));
@@ -39,17 +39,17 @@ impl<'a> Panel<'a> {
     }
 
     /// Z itself.
-    pub(super) fn block(&self) -> &Block {
+    pub(crate) fn block(&self) -> &Block {
         self.copy(Precision::Double)
     }
 
     /// Z, in single precision only if that is at hand.
-    pub(super) fn copy(&self, precision: Precision) -> &Block {
+    pub(crate) fn copy(&self, precision: Precision) -> &Block {
         self.sweep(if self.is_shifted() { precision } else { Precision::Double }, None)
     }
 
     /// Sets `out` to Z M, as [`Block::set_product`] does.
-    pub(super) fn multiply(&self, matrix: &[f64], out: &mut Block) {
+    pub(crate) fn multiply(&self, matrix: &[f64], out: &mut Block) {
         if self.is_in_place() && out.columns() == 1 {
             self.shifted().multiply(matrix, out);
         } else {
@@ -58,7 +58,7 @@ impl<'a> Panel<'a> {
     }
 
     /// The same, while the sweep also makes a copy that will be wanted.
-    pub(super) fn multiply_and_copy(&self, matrix: &[f64], out: &mut Block, precision: Precision) {
+    pub(crate) fn multiply_and_copy(&self, matrix: &[f64], out: &mut Block, precision: Precision) {
         if self.is_in_place() && out.columns() <= Shifted::MOST_VECTORS {
             // Products of Zᵀ with several vectors need the copy in double precision.
             let precision = if out.columns() == 1 { precision } else { Precision::Double };
@@ -69,7 +69,7 @@ impl<'a> Panel<'a> {
     }
 
     /// Adds ZᵀR to `totals`, column by column, unless there are none.
-    pub(super) fn add_dots(&self, right: &Block, totals: &mut [f64]) {
+    pub(crate) fn add_dots(&self, right: &Block, totals: &mut [f64]) {
         if self.is_in_place() && right.columns() == 1 {
             self.shifted().add_dots(right, totals);
         } else if !totals.is_empty() {
@@ -116,7 +116,7 @@ impl<'a> Panel<'a> {
 }
 
 /// Puts `default` in each row of frequency 0.
-pub(super) fn mask(column: &mut [f64], frequency: &[f64], default: f64) {
+pub(crate) fn mask(column: &mut [f64], frequency: &[f64], default: f64) {
     vectorize!(|_| {
         for (x, &frequency) in column.iter_mut().zip(frequency) {
             *x = if frequency == 0.0 { default } else { *x };

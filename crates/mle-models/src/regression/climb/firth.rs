@@ -12,12 +12,12 @@ use std::sync::Mutex;
 use mle_core::{Evaluation, Order, chunks};
 use nalgebra::{DMatrix, DVector};
 
-use super::elimination::Elimination;
-use super::family::Terms;
-use super::influence::{Influence, split};
 use super::likelihood::Likelihood;
-use super::rows::{BATCH_ROWS, Batch, Rows};
 use super::subsample::Gathered;
+use crate::regression::elimination::Elimination;
+use crate::regression::family::Terms;
+use crate::regression::inference::influence::{Influence, split};
+use crate::regression::rows::{BATCH_ROWS, Batch, Rows};
 
 /// Differences are always taken while rows × coefficients³ is below this.
 const CHEAP: f64 = 3e7;

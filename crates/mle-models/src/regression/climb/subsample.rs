@@ -7,7 +7,7 @@ use mle_core::{Buffer, Evaluation, Objective, Order, Update, chunks};
 use nalgebra::DMatrix;
 
 use super::likelihood::Likelihood;
-use super::rows::{BATCH_ROWS, CHUNK_ROWS, Rows};
+use crate::regression::rows::{BATCH_ROWS, CHUNK_ROWS, Rows};
 
 /// Neighbouring rows are fetched together, so they are taken together.
 const RUN: usize = 16;

@@ -2,10 +2,10 @@
 
 use mle_core::Result;
 
-use super::family::Terms;
-use super::fit::RegressionFit;
 use super::influence::{Influence, split};
-use super::rows::Batch;
+use crate::regression::family::Terms;
+use crate::regression::fit::RegressionFit;
+use crate::regression::rows::Batch;
 
 /// A value for each row, in order. A row of frequency 0 has NaN, and a row that occurred several
 /// times has the values of one occurrence. For a multinomial response, residuals are those of the

@@ -7,34 +7,34 @@
 use mle_core::vectorize;
 use nalgebra::{DMatrix, DVector};
 
-use super::family::{Terms, pair, pairs};
 use crate::block::Block;
+use crate::regression::family::{Terms, pair, pairs};
 
 /// A leverage this near 1 is 1: the row alone decides some coefficient.
 const SOLE: f64 = 1e-10;
 
 /// Uₖ for each predictor.
-pub(super) fn split(root: &DMatrix<f64>, predictors: usize) -> Vec<DMatrix<f64>> {
+pub(crate) fn split(root: &DMatrix<f64>, predictors: usize) -> Vec<DMatrix<f64>> {
     let size = root.nrows() / predictors;
     (0..predictors).map(|k| root.rows(k * size, size).into_owned()).collect()
 }
 
-pub(super) struct Influence<'a> {
+pub(crate) struct Influence<'a> {
     roots: &'a [DMatrix<f64>],
     /// aₖ.
     coordinates: Vec<Block>,
     /// Q, for each of the [`pairs`].
-    pub(super) forms: Block,
+    pub(crate) forms: Block,
 }
 
 impl<'a> Influence<'a> {
-    pub(super) fn new(rows: usize, roots: &'a [DMatrix<f64>]) -> Self {
+    pub(crate) fn new(rows: usize, roots: &'a [DMatrix<f64>]) -> Self {
         let coordinates = roots.iter().map(|root| Block::new(rows, root.ncols())).collect();
         Self { roots, coordinates, forms: Block::new(rows, pair(roots.len(), 0)) }
     }
 
     /// Takes up a batch.
-    pub(super) fn load(&mut self, z: &Block) {
+    pub(crate) fn load(&mut self, z: &Block) {
         for (block, root) in self.coordinates.iter_mut().zip(self.roots) {
             block.set_product(z, root.as_slice());
         }
@@ -54,12 +54,12 @@ impl<'a> Influence<'a> {
         });
     }
 
-    pub(super) fn leverage(&self, terms: &Terms, row: usize) -> f64 {
+    pub(crate) fn leverage(&self, terms: &Terms, row: usize) -> f64 {
         self.contract(row, |index, _, _| terms.information.column(index)[row])
     }
 
     /// sᵀQ s.
-    pub(super) fn squared_score(&self, terms: &Terms, row: usize) -> f64 {
+    pub(crate) fn squared_score(&self, terms: &Terms, row: usize) -> f64 {
         self.contract(row, |_, a, b| terms.scores.column(a)[row] * terms.scores.column(b)[row])
     }
 
@@ -74,7 +74,7 @@ impl<'a> Influence<'a> {
 
     /// Turns each score s into (1 − W Q)⁻¹ s: nearly what it would be had the row been left out of
     /// the fit. That is NaN for a row of leverage 1.
-    pub(super) fn leave_out(&self, terms: &mut Terms) {
+    pub(crate) fn leave_out(&self, terms: &mut Terms) {
         let size = self.roots.len();
         if size == 1 {
             let rows = terms.information.column(0).iter().zip(self.forms.column(0));
@@ -100,7 +100,7 @@ impl<'a> Influence<'a> {
     }
 
     /// Each row's score, times `factor`. The batch must be loaded again before any other use.
-    pub(super) fn scores(&mut self, terms: &Terms, factor: f64) -> &Block {
+    pub(crate) fn scores(&mut self, terms: &Terms, factor: f64) -> &Block {
         let (sums, others) = self.coordinates.split_first_mut().expect("there is a predictor");
         vectorize!(|_| {
             for (column, sums) in sums.columns_mut().enumerate() {

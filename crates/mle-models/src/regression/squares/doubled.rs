@@ -15,7 +15,7 @@ use crate::block::{Block, sparse_lines};
 /// A rounded value, and what rounding took from it.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub(super) struct Doubled<T = f64>(pub(super) T, T);
+pub(crate) struct Doubled<T = f64>(pub(crate) T, T);
 
 /// a + b, exactly.
 #[inline(always)]
@@ -82,7 +82,7 @@ impl Div for Doubled {
 }
 
 /// Adds the lower triangle of ZᵀWZ to `sums`, row by row. The weights are `weights`' one column.
-pub(super) fn add_products(z: &Block, weights: &Block, sums: &mut [Doubled]) {
+pub(crate) fn add_products(z: &Block, weights: &Block, sums: &mut [Doubled]) {
     let count = z.rows().div_ceil(WIDTH);
     dispatch!(level(), simd => {
         for i in 0..z.columns() {

@@ -7,26 +7,26 @@
 
 use nalgebra::DMatrix;
 
-use super::rows::Rows;
+use super::Rows;
 
 /// A linear change of coordinates.
 #[derive(Clone, Debug)]
-pub(super) struct Frame {
-    pub(super) intercept: bool,
-    pub(super) centre: Vec<f64>,
-    pub(super) scale: Vec<f64>,
+pub(crate) struct Frame {
+    pub(crate) intercept: bool,
+    pub(crate) centre: Vec<f64>,
+    pub(crate) scale: Vec<f64>,
     /// Only for columns that are nearly collinear.
-    pub(super) whitening: Option<DMatrix<f64>>,
+    pub(crate) whitening: Option<DMatrix<f64>>,
 }
 
 impl Frame {
     /// A shift alone.
-    pub(super) fn centred(intercept: bool, centre: Vec<f64>) -> Self {
+    pub(crate) fn centred(intercept: bool, centre: Vec<f64>) -> Self {
         Self { intercept, scale: vec![1.0; centre.len()], centre, whitening: None }
     }
 
     /// Brings each column to a size near 1, and with `centring` to a middle near 0.
-    pub(super) fn sampled(rows: &Rows<'_>, intercept: bool, centring: bool) -> Self {
+    pub(crate) fn sampled(rows: &Rows<'_>, intercept: bool, centring: bool) -> Self {
         let counted = |from| (from..rows.len).chain(0..from).find(|&row| rows.counts(row));
         let sample: [usize; 9] =
             std::array::from_fn(|k| counted((2 * k + 1) * rows.len / 18).unwrap_or(0));
@@ -48,21 +48,21 @@ impl Frame {
     }
 
     /// The number of coordinates.
-    pub(super) fn size(&self) -> usize {
+    pub(crate) fn size(&self) -> usize {
         self.first_slope() + self.centre.len()
     }
 
-    pub(super) fn first_slope(&self) -> usize {
+    pub(crate) fn first_slope(&self) -> usize {
         usize::from(self.intercept)
     }
 
     /// The scale of each coordinate, the intercept included.
-    pub(super) fn scales(&self) -> impl Iterator<Item = f64> + Clone {
+    pub(crate) fn scales(&self) -> impl Iterator<Item = f64> + Clone {
         std::iter::repeat_n(1.0, self.first_slope()).chain(self.scale.iter().copied())
     }
 
     /// Turns coefficients of z into those of [1, x − centre], for one predictor after another.
-    pub(super) fn unscale(&self, coefficients: &mut [f64]) {
+    pub(crate) fn unscale(&self, coefficients: &mut [f64]) {
         for part in coefficients.chunks_mut(self.size().max(1)) {
             if let Some(whitening) = &self.whitening {
                 let mixed = whitening * nalgebra::DVectorView::from_slice(part, part.len());
@@ -73,13 +73,13 @@ impl Frame {
     }
 
     /// Turns coefficients of z into those of [1, x].
-    pub(super) fn report(&self, coefficients: &mut [f64]) {
+    pub(crate) fn report(&self, coefficients: &mut [f64]) {
         self.unscale(coefficients);
         self.uncentre(coefficients);
     }
 
     /// The most that a centre is of its column's spread.
-    pub(super) fn remoteness(&self) -> f64 {
+    pub(crate) fn remoteness(&self) -> f64 {
         self.centre
             .iter()
             .zip(&self.scale)
@@ -87,12 +87,12 @@ impl Frame {
     }
 
     /// Whether some spread is so small beside its centre that it may be only rounding.
-    pub(super) fn is_faint(&self) -> bool {
+    pub(crate) fn is_faint(&self) -> bool {
         self.remoteness() > 1e10
     }
 
     /// Turns coefficients of [1, x − centre] into those of [1, x].
-    pub(super) fn uncentre(&self, coefficients: &mut [f64]) {
+    pub(crate) fn uncentre(&self, coefficients: &mut [f64]) {
         for part in coefficients.chunks_mut(self.size().max(1)).filter(|_| self.intercept) {
             part[0] -= part[1..].iter().zip(&self.centre).map(|(b, c)| b * c).sum::<f64>();
         }
@@ -111,6 +111,6 @@ fn positive(x: f64) -> Option<f64> {
 
 /// A power of two within a factor of √2 of x > 0, whose inverse is finite too.
 #[inline(always)]
-pub(super) fn power_of_two(x: f64) -> f64 {
+pub(crate) fn power_of_two(x: f64) -> f64 {
     f64::from_bits((x * std::f64::consts::SQRT_2).clamp(1e-305, 1e305).to_bits() & (0x7ff << 52))
 }

@@ -1,15 +1,19 @@
 //! Intervals and tests of a fitted regression.
 
+pub(super) mod diagnostics;
+pub(super) mod influence;
+pub(super) mod sandwich;
+
 use mle_core::special::f_survival;
 use mle_core::{Domain, Error, Evaluation, Objective, Order, Parameter, Result, text};
 use mle_optim::{Fitted, Interval, Summary, Surface};
 use nalgebra::{DMatrix, DVector};
 
+use super::climb::likelihood::Likelihood;
 use super::fit::RegressionFit;
-use super::likelihood::Likelihood;
-use super::sandwich::{Errors, Robust};
 use super::specification::Penalty;
 use super::{Route, row_norms};
+use sandwich::{Errors, Robust};
 
 /// A test that some columns add nothing to the others.
 #[derive(Clone, Copy, Debug, PartialEq)]

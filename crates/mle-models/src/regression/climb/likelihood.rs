@@ -6,36 +6,36 @@ use mle_core::{Evaluation, Objective, Order, Update, vectorize};
 use nalgebra::{DMatrix, DVectorView};
 
 use super::carry::Directions;
-use super::family::{Census, Response, pairs};
 use super::firth;
-use super::frame::Frame;
 use super::pass::Curvature;
-use super::rows::{Batch, Rows};
-use super::specification::Penalty;
 use super::subsample::Subsample;
 use crate::block::{Block, Precision};
+use crate::regression::family::{Census, Response, pairs};
+use crate::regression::rows::frame::Frame;
+use crate::regression::rows::{Batch, Rows};
+use crate::regression::specification::Penalty;
 
 /// From so many coefficients on, a Hessian is worth carrying from point to point.
 const MANY: usize = 120;
 
 /// A function of the coefficients of a [`Frame`], for one linear predictor after another.
 #[derive(Clone)]
-pub(super) struct Likelihood<'a> {
-    pub(super) rows: Rows<'a>,
-    pub(super) frame: Frame,
-    pub(super) response: &'a dyn Response,
-    pub(super) census: &'a Census,
+pub(crate) struct Likelihood<'a> {
+    pub(crate) rows: Rows<'a>,
+    pub(crate) frame: Frame,
+    pub(crate) response: &'a dyn Response,
+    pub(crate) census: &'a Census,
     /// The L2 penalty is ½ θᵀ A θ for each predictor.
     l2: Option<DMatrix<f64>>,
     /// Under Firth's penalty, the most rows over which its Hessian is taken exactly.
-    pub(super) firth: Option<usize>,
+    pub(crate) firth: Option<usize>,
     /// The highest value so far, and where.
     best: Arc<Mutex<(f64, Vec<f64>)>>,
     pub(super) curvature: Curvature,
 }
 
 impl<'a> Likelihood<'a> {
-    pub(super) fn new(
+    pub(crate) fn new(
         rows: &Rows<'a>,
         frame: Frame,
         response: &'a dyn Response,
@@ -64,7 +64,7 @@ impl<'a> Likelihood<'a> {
         }
     }
 
-    pub(super) fn predictors(&self) -> usize {
+    pub(crate) fn predictors(&self) -> usize {
         self.census.pulls.len() - 1
     }
 
@@ -74,13 +74,13 @@ impl<'a> Likelihood<'a> {
     }
 
     /// The same with ZᵀWZ in single precision, where that saves time.
-    pub(super) fn roughened(&self) -> Option<Self> {
+    pub(crate) fn roughened(&self) -> Option<Self> {
         (self.products() >= 16 && self.firth.is_none())
             .then(|| Self { curvature: Curvature::Whole(Precision::Single), ..self.clone() })
     }
 
     /// [`Objective::evaluate_near`], where `evaluate` finds the Hessian of a likelihood like this one.
-    pub(super) fn carry(
+    pub(crate) fn carry(
         &self,
         theta: &[f64],
         (from, hessian): (&[f64], &DMatrix<f64>),
@@ -95,7 +95,7 @@ impl<'a> Likelihood<'a> {
     }
 
     /// Takes ½ θᵀ A θ from an evaluation, for each predictor.
-    pub(super) fn penalise(&self, at: &mut Evaluation, theta: &[f64], l2: &DMatrix<f64>) {
+    pub(crate) fn penalise(&self, at: &mut Evaluation, theta: &[f64], l2: &DMatrix<f64>) {
         let size = self.frame.size();
         for first in (0..theta.len()).step_by(size) {
             let part = DVectorView::from_slice(&theta[first..], size);
@@ -116,17 +116,17 @@ impl<'a> Likelihood<'a> {
     }
 
     /// The highest point that has been evaluated.
-    pub(super) fn best(&self) -> Option<Vec<f64>> {
+    pub(crate) fn best(&self) -> Option<Vec<f64>> {
         self.best.lock().ok().filter(|best| best.0.is_finite()).map(|best| best.1.clone())
     }
 
     /// With no penalty, and less the saturated log-likelihood: the value is −½ the deviance.
-    pub(super) fn unpenalised(&self, rows: &Rows<'_>, theta: &[f64], order: Order) -> Evaluation {
+    pub(crate) fn unpenalised(&self, rows: &Rows<'_>, theta: &[f64], order: Order) -> Evaluation {
         self.pass(rows, theta, order, || (), |_, _, _| ())
     }
 
     /// The same with the penalty.
-    pub(super) fn penalised(&self, rows: &Rows<'_>, theta: &[f64], order: Order) -> Evaluation {
+    pub(crate) fn penalised(&self, rows: &Rows<'_>, theta: &[f64], order: Order) -> Evaluation {
         if let Some(affordable) = self.firth {
             return firth::evaluate(self, rows, theta, order, affordable);
         }

@@ -9,12 +9,12 @@ use std::f64::consts::TAU;
 
 use mle_core::{Error, ErrorKind, Result};
 
-use super::family::Census;
-use super::specification::{Penalty, Regression};
-use super::squares::{Solution, Squares};
-use super::{Maximum, Route};
+use super::{Solution, Squares};
+use crate::regression::family::Census;
+use crate::regression::specification::{Penalty, Regression};
+use crate::regression::{Maximum, Route};
 
-pub(super) fn maximize(
+pub(crate) fn maximize(
     squares: &Squares<'_>,
     regression: &Regression<'_>,
     census: &Census,

@@ -5,6 +5,10 @@
 //! enough. Otherwise a second pass forms the matrix to 32 digits. With a condition number κ its
 //! error is then κ²ε², which is below the κε of a QR factorisation wherever that has a digit left.
 
+pub(super) mod doubled;
+pub(super) mod maximum;
+pub(super) mod statistics;
+
 use std::borrow::Cow;
 use std::cell::OnceCell;
 
@@ -12,15 +16,15 @@ use mle_core::text::list;
 use mle_core::{Error, Result};
 use nalgebra::DMatrix;
 
-use super::doubled::Doubled;
 use super::elimination::{Elimination, Precision};
 use super::family::Census;
-use super::frame::Frame;
+use super::rows::frame::Frame;
 use super::rows::{Batch, Rows};
 use super::specification::Names;
-use super::statistics::{SquaresStatistics, weigh};
 use super::{Estimates, INTERCEPT};
 use crate::block::{Block, Gram};
+use doubled::Doubled;
+use statistics::{SquaresStatistics, weigh};
 
 /// A predictor ties with others if they cancel it to within this share of their size: what is left
 /// is no more than the rounding of the data.

@@ -1,16 +1,19 @@
 //! The one pass over the data: batches of rows, moved into a [`Frame`] as they enter the cache.
 
+pub(super) mod frame;
+mod panel;
+
 use std::borrow::Cow;
 use std::ops::Range;
 
 use mle_core::text::Number;
 use mle_core::{Error, Result, chunks, vectorize};
 
-use super::frame::Frame;
 use super::input::Predictors;
-use super::panel::{Panel, mask};
 use super::specification::Names;
 use crate::block::{Block, Shifted};
+use frame::Frame;
+use panel::{Panel, mask};
 
 /// Rows that stay in the cache.
 pub(super) const BATCH_ROWS: usize = Shifted::MOST_ROWS;
@@ -22,7 +25,7 @@ static ZEROS: [f64; BATCH_ROWS] = [0.0; BATCH_ROWS];
 
 /// Columns of equal length.
 #[derive(Clone, Default)]
-pub(super) struct Rows<'a> {
+pub(crate) struct Rows<'a> {
     pub(super) len: usize,
     pub(super) x: Vec<&'a [f64]>,
     pub(super) y: Option<&'a [f64]>,

@@ -5,10 +5,10 @@ use mle_core::{Evaluation, Order, vectorize};
 use nalgebra::{DMatrix, DVector};
 
 use super::carry::{Along, Directions};
-use super::family::{Terms, pair, pairs};
 use super::likelihood::Likelihood;
-use super::rows::{Batch, Rows};
 use crate::block::{Gram, Precision};
+use crate::regression::family::{Terms, pair, pairs};
+use crate::regression::rows::{Batch, Rows};
 
 /// What a pass of [`Order::Hessian`] gives as the Hessian.
 #[derive(Clone)]

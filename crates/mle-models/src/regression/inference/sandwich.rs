@@ -7,13 +7,13 @@ use std::sync::Arc;
 use mle_core::{Error, Result};
 use nalgebra::DMatrix;
 
-use super::Maximum;
-use super::elimination::Elimination;
-use super::family::{Response, Terms};
-use super::frame::Frame;
 use super::influence::{Influence, split};
-use super::rows::{Batch, Rows};
 use crate::block::{Block, Gram};
+use crate::regression::Maximum;
+use crate::regression::elimination::Elimination;
+use crate::regression::family::{Response, Terms};
+use crate::regression::rows::frame::Frame;
+use crate::regression::rows::{Batch, Rows};
 
 /// A kind of standard error that holds when the model's variances are wrong.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,7 +28,7 @@ pub enum Robust {
 
 /// Where standard errors come from.
 #[derive(Clone, Debug)]
-pub(super) enum Errors {
+pub(crate) enum Errors {
     Model,
     Robust(Robust),
     /// Each row's cluster, numbered from 0.
@@ -36,15 +36,15 @@ pub(super) enum Errors {
 }
 
 /// L, such that U L is a root of the covariance when U is one of the inverse information.
-pub(super) struct Sandwich {
-    pub(super) factor: DMatrix<f64>,
+pub(crate) struct Sandwich {
+    pub(crate) factor: DMatrix<f64>,
     /// One less than the clusters, if there are any.
-    pub(super) df: Option<f64>,
+    pub(crate) df: Option<f64>,
 }
 
 impl Sandwich {
     /// `spread` is σ, or else 1.
-    pub(super) fn of(
+    pub(crate) fn of(
         errors: &Errors,
         response: &dyn Response,
         rows: &Rows<'_>,

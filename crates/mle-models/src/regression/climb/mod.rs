@@ -4,19 +4,25 @@
 //! in coordinates that make the information the identity. Only if the climb fails do the costly
 //! diagnoses run. If they find no fault a maximum exists, and the climb goes on in such coordinates.
 
+mod carry;
+mod firth;
+pub(super) mod likelihood;
+mod pass;
+mod subsample;
+
 use mle_core::{Domain, Error, Objective, Order, Parameter, Result};
 use mle_optim::{Options, Problem};
 use nalgebra::{DMatrix, DMatrixViewMut};
 
 use super::elimination::Elimination;
 use super::family::{Census, Terms, pair};
-use super::frame::{Frame, power_of_two};
-use super::likelihood::Likelihood;
+use super::rows::frame::{Frame, power_of_two};
 use super::rows::{Batch, Rows};
 use super::separation::Separation;
 use super::specification::{Penalty, Regression};
 use super::squares::Squares;
 use super::{Estimates, Maximum, Route};
+use likelihood::Likelihood;
 
 /// Steps before the diagnoses, and then between changes of coordinates.
 const FIRST_STEPS: usize = 15;

@@ -12,9 +12,9 @@
 use mle_core::{Evaluation, Update, vectorize};
 use nalgebra::{DMatrix, DVector};
 
-use super::family::Terms;
-use super::rows::Batch;
 use crate::block::Block;
+use crate::regression::family::Terms;
+use crate::regression::rows::Batch;
 
 /// V.
 #[derive(Clone)]

@@ -3,10 +3,10 @@
 use mle_core::{Error, Result, vectorize};
 
 use super::doubled::{Doubled, add_products};
-use super::family::{Census, pair, pairs};
-use super::frame::Frame;
-use super::rows::{Batch, Rows};
 use crate::block::Block;
+use crate::regression::family::{Census, pair, pairs};
+use crate::regression::rows::frame::Frame;
+use crate::regression::rows::{Batch, Rows};
 
 /// The cross products of the predictors and the response, to about 32 digits. Their size does not
 /// grow with the rows, and a fit from them is as accurate as one from the rows themselves.
@@ -28,10 +28,10 @@ use crate::block::Block;
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct SquaresStatistics {
     /// Σ frequency.
-    pub(super) n: f64,
+    pub(crate) n: f64,
     /// ½ Σ frequency · ln precision.
-    pub(super) constant: f64,
-    pub(super) intercept: bool,
+    pub(crate) constant: f64,
+    pub(crate) intercept: bool,
     /// A power of two for each predictor and then the response, which keeps squares in range.
     scale: Vec<f64>,
     /// The lower triangle of the Gram matrix of [1, x, y], row by row.
@@ -40,7 +40,7 @@ pub struct SquaresStatistics {
 
 impl SquaresStatistics {
     /// `rows` holds the response as its last predictor.
-    pub(super) fn of(rows: &Rows<'_>, intercept: bool, census: &Census) -> Self {
+    pub(crate) fn of(rows: &Rows<'_>, intercept: bool, census: &Census) -> Self {
         let frame = Frame::sampled(rows, intercept, false);
         let zeros = || vec![Doubled::default(); pair(frame.size(), 0)];
         let add = |(sums, weights): &mut (Vec<Doubled>, Block), batch: Batch<'_>| {
@@ -99,7 +99,7 @@ impl SquaresStatistics {
     }
 
     /// The coordinates of the products. It fails for statistics that were damaged in storage.
-    pub(super) fn frame(&self) -> Result<Frame> {
+    pub(crate) fn frame(&self) -> Result<Frame> {
         let centre = vec![0.0; self.scale.len()];
         let frame = Frame { scale: self.scale.clone(), ..Frame::centred(self.intercept, centre) };
         if self.scale.is_empty() || self.products.len() != pair(frame.size(), 0) {
@@ -108,13 +108,13 @@ impl SquaresStatistics {
         Ok(frame)
     }
 
-    pub(super) fn product(&self, i: usize, j: usize) -> Doubled {
+    pub(crate) fn product(&self, i: usize, j: usize) -> Doubled {
         self.products[pair(i, j)]
     }
 }
 
 /// Sets `weights` to each row's frequency times its precision.
-pub(super) fn weigh<'a>(batch: Batch<'_>, weights: &'a mut Block) -> &'a Block {
+pub(crate) fn weigh<'a>(batch: Batch<'_>, weights: &'a mut Block) -> &'a Block {
     weights.set_rows(batch.y.len());
     vectorize!(|_| {
         let factors = batch.frequency.iter().zip(batch.size);
