@@ -35,10 +35,13 @@ pub use regression::regress;
 
 /// Zeros whose pages are first touched by whichever thread fills them.
 fn zeros(count: usize) -> mle_core::Result<Vec<f64>> {
-    // `vec!` aborts where memory is short, and only a reservation can report that.
+    check_room(count).map(|()| vec![0.0; count])
+}
+
+/// `vec!` aborts where memory is short, and only a reservation can report that.
+fn check_room(count: usize) -> mle_core::Result<()> {
     std::hint::black_box(&mut Vec::<f64>::new()).try_reserve_exact(count).map_err(|_| {
         mle_core::Error::invalid_data(format!("there is not enough memory for {count} numbers"))
             .with_remedy("use fewer rows or columns")
-    })?;
-    Ok(vec![0.0; count])
+    })
 }

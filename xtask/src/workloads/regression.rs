@@ -1,6 +1,6 @@
 //! Regression: each fit with its standard errors, the command on a CSV file, and the slow paths.
 
-use mle_models::regression::{Family, Link, Regression, RegressionFit, Robust};
+use mle_models::regression::{Family, Link, Predictors, Regression, RegressionFit, Robust};
 use mle_models::{LeastSquares, Logistic, Multinomial, PoissonRegression};
 use mle_optim::{Fitted, IntervalKind, Method, Options};
 use nalgebra::{DMatrix, DVector};
@@ -33,9 +33,7 @@ pub(super) const AREA: Area = Area {
         Job::new("least-squares-clustered", MILLION, |rows| {
             PLAIN.fit(rows, LeastSquares::new().clustered((0..rows).map(|row| row / 5)))
         }),
-        Job::new("least-squares-300-levels", MILLION / 5, |rows| {
-            LEVELS.fit(rows, LeastSquares::new())
-        }),
+        Job::new("least-squares-300-levels", MILLION, |rows| LEVELS.fit(rows, LeastSquares::new())),
         Job::new("logistic", MOST, |rows| PLAIN.fit(rows, Logistic::new())),
         Job::new("logistic-sorted", MILLION, |rows| {
             Design { sorted: true, ..PLAIN }.fit(rows, Logistic::new())
@@ -46,7 +44,7 @@ pub(super) const AREA: Area = Area {
         })
         .large(),
         Job::new("logistic-collinear", MILLION, |rows| COLLINEAR.fit(rows, Logistic::new())),
-        Job::new("logistic-300-levels", MILLION / 5, |rows| LEVELS.fit(rows, Logistic::new())),
+        Job::new("logistic-300-levels", MILLION, |rows| LEVELS.fit(rows, Logistic::new())),
         Job::new("logistic-hc3", MILLION, |rows| {
             PLAIN.fit(rows, Logistic::new().robust(Robust::Hc3))
         }),
@@ -100,7 +98,7 @@ struct Design {
     /// The share of each column that is its own, beside the part that all have in common.
     own: f64,
     /// The levels of a further factor.
-    levels: usize,
+    levels: u32,
     intercept: f64,
     noise: f64,
     sorted: bool,
@@ -115,8 +113,8 @@ const SEPARATED: Design = Design { noise: 0.0, ..PLAIN };
 impl Design {
     fn data(&self, rows: usize, family: Family) -> Result<(DMatrix<f64>, Vec<f64>)> {
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(1);
-        let (numbers, levels) = ((rows / 50).clamp(2, 20), self.levels.min(rows.div_ceil(100)));
-        let mut x = DMatrix::zeros(rows, numbers + levels - 1);
+        let numbers = (rows / 50).clamp(2, 20);
+        let mut x = DMatrix::zeros(rows, numbers);
         let mut y = vec![0.0; rows];
         let gumbel = Gumbel::new(0.0, 1.0)?;
         for (row, y) in y.iter_mut().enumerate() {
@@ -125,9 +123,6 @@ impl Design {
                 let own: f64 = rng.sample(StandardNormal);
                 x[(row, column)] = 0.5 * common + self.own * own;
                 signal += own * if column % 2 == 0 { 1.0 } else { -1.0 } / (numbers as f64).sqrt();
-            }
-            if let level @ 1.. = rng.random_range(0..levels) {
-                x[(row, numbers + level - 1)] = 1.0;
             }
             let eta = self.intercept + signal;
             let [base, second, third] =
@@ -149,6 +144,11 @@ impl Design {
 
     fn fit(&self, rows: usize, regression: Regression) -> Result<Cost> {
         let (x, y) = self.data(rows, regression.family())?;
+        let (levels, mut rng) =
+            (self.levels.min(rows as u32 / 100), Xoshiro256PlusPlus::seed_from_u64(2));
+        let codes =
+            (0..rows).take_while(|_| levels > 1).map(|_| rng.random_range(0..levels).into());
+        let x = Predictors::from(&x).with_factor(codes.collect::<Vec<f64>>(), 1..levels);
         cost(|| Ok(regression.fit(&x, &y)?.log_likelihood()))
     }
 

@@ -137,6 +137,7 @@ fn add_tiles<S: Simd, V: Vector<S>>(
     weighted: &mut Block,
 ) {
     let (count, mut tiles) = (z.rows.div_ceil(WIDTH), tiles.iter_mut());
+    let mut filled = Vec::new();
     for i in (0..z.columns).step_by(TILE) {
         if let Some(weights) = weights {
             for k in 0..TILE {
@@ -148,14 +149,19 @@ fn add_tiles<S: Simd, V: Vector<S>>(
         }
         let (source, first) = if weights.is_some() { (&*weighted, 0) } else { (z, i) };
         let left: [_; TILE] = from_fn(|k| source.lines(first + k, count));
-        let sparse = (z.columns >= MANY).then(|| sparse_lines(&left)).flatten();
+        if z.columns >= MANY {
+            filled.push(filled_lines(&from_fn::<_, TILE, _>(|k| z.lines(i + k, count))));
+        }
         for (j, tile) in (0..=i).step_by(TILE).zip(&mut tiles) {
+            let shared = filled.last().map_or(u64::MAX, |last| last & filled[j / TILE]);
+            if shared == 0 {
+                continue;
+            }
             let right: [_; TILE] = from_fn(|k| z.lines(j + k, count));
-            let [low, high] = match &sparse {
-                None if z.columns - i <= 2 => half_square(simd, [left[0], left[1]], right),
-                None => square::<S, V>(simd, left, right, 0..count),
-                Some(lines) if lines.is_empty() => continue,
-                Some(lines) => square(simd, left, right, lines.iter().copied()),
+            let [low, high] = match shared {
+                u64::MAX if z.columns - i <= 2 => half_square(simd, [left[0], left[1]], right),
+                u64::MAX => square::<S, V>(simd, left, right, 0..count),
+                _ => square(simd, left, right, set_bits(shared)),
             };
             for (line, sum) in tile.iter_mut().zip(V::finished(totals(low), totals(high))) {
                 (sum + f64x8::load(simd, line)).store(line);
@@ -164,21 +170,31 @@ fn add_tiles<S: Simd, V: Vector<S>>(
     }
 }
 
-/// The lines that are not 0 in every column, unless the first line shows that most will be.
+/// A bit for each line that is not 0 in every column, or all bits if the first shows that most will be.
 #[inline(always)]
-pub fn sparse_lines(columns: &[&[Line]]) -> Option<Vec<usize>> {
-    let count = |line: usize| -> usize {
-        columns.iter().map(|column| column[line].iter().filter(|&&x| x != 0.0).count()).sum()
-    };
+pub fn filled_lines(columns: &[&[Line]]) -> u64 {
     let lines = columns[0].len();
-    if lines == 0 || 2 * count(0) > WIDTH * columns.len() {
-        return None;
+    let first = columns.iter().flat_map(|column| column.first()).flatten();
+    if lines >= 64 || 2 * first.filter(|&&x| x != 0.0).count() > WIDTH * columns.len() {
+        return u64::MAX;
     }
-    // Shifting out the sign makes −0 a zero too.
-    let bits = |line: usize| {
-        columns.iter().flat_map(|column| column[line]).fold(0, |bits, x| bits | x.to_bits() << 1)
-    };
-    Some((0..lines).filter(|&line| bits(line) != 0).collect())
+    let mut filled = 0;
+    for line in 0..lines {
+        let mut bits = [0; WIDTH];
+        for column in columns {
+            bits = from_fn(|lane| bits[lane] | column[line][lane].to_bits());
+        }
+        // Shifting out the sign makes −0 a zero too.
+        filled |= u64::from(bits.into_iter().fold(0, |all, bits| all | bits) << 1 != 0) << line;
+    }
+    filled
+}
+
+/// The places of the bits that are set.
+#[inline(always)]
+fn set_bits(bits: u64) -> impl Iterator<Item = usize> + Clone {
+    let rests = std::iter::successors(Some(bits), |rest| Some(rest & rest.wrapping_sub(1)));
+    rests.take_while(|&rest| rest != 0).map(|rest| rest.trailing_zeros() as usize)
 }
 
 /// [`square`], where the last two left columns only fill the tile.

@@ -15,7 +15,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f64x8};
 
 use crate::vector::{WIDTH, level};
-pub use gram::{Gram, sparse_lines};
+pub use gram::{Gram, filled_lines};
 pub use shifted::{Product, Shifted};
 use tile::{is_wide, products, square, totals};
 

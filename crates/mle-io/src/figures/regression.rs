@@ -1,5 +1,7 @@
 //! A regression's coefficients, beside the panels that show whether to trust them.
 
+use std::borrow::Cow;
+
 use mle_core::special::normal_quantile;
 use mle_core::text::Number;
 use mle_core::{Moments, Result};
@@ -54,16 +56,16 @@ const STANDARDIZED: &str = "standardized residual";
 
 fn coefficients(fit: &RegressionFit, summary: &Summary) -> Result<Panel> {
     let columns = fit.x()?.columns();
-    let is_shown = |name: &str| columns.is_empty() || !name.ends_with(INTERCEPT);
+    let is_shown = |name: &str| columns.len() == 0 || !name.ends_with(INTERCEPT);
     let shown: Vec<_> =
         summary.parameters.iter().filter(|parameter| is_shown(&parameter.name)).collect();
     let sizes = shown.iter().map(|slope| slope.estimate.abs() + slope.std_error.unwrap_or(0.0));
     let ratio = sizes.clone().fold(0.0, f64::max) / sizes.fold(f64::INFINITY, f64::min);
-    let unit = |column: &&[f64]| match column.iter().all(|&x| x == 0.0 || x == 1.0) {
+    let unit = |column: Cow<[f64]>| match column.iter().all(|&x| x == 0.0 || x == 1.0) {
         true => 1.0,
-        false => Moments::of(column, fit.frequencies()).variance().sqrt(),
+        false => Moments::of(&column, fit.frequencies()).variance().sqrt(),
     };
-    let mut units: Vec<f64> = columns.iter().filter(|_| ratio > WIDEST_RATIO).map(unit).collect();
+    let mut units: Vec<f64> = columns.take_while(|_| ratio > WIDEST_RATIO).map(unit).collect();
     let axis = if units.iter().any(|&unit| unit != 1.0) {
         "coefficient (per std dev, unless 0/1)"
     } else {

@@ -3,6 +3,8 @@
 use std::ops::Range;
 
 use mle_core::{Error, Result, chunks};
+use mle_models::regression::Predictors;
+use nalgebra::DMatrix;
 
 use super::Term;
 use super::frame::{KnownLevels, Values};
@@ -12,7 +14,7 @@ use crate::table::{Factor, Rows};
 /// The most columns of a design.
 const MAX_COLUMNS: usize = 5_000;
 
-/// The most cells of a design that is computed from the columns: 8 GB of them.
+/// The most cells that are computed from the columns and stored: 8 GB of them.
 const MAX_CELLS: usize = 1_000_000_000;
 
 /// The columns of a design, without the intercept's.
@@ -80,36 +82,66 @@ impl<'a> Coding<'a> {
         self.names.push(names.join(":"));
     }
 
-    /// The columns, end to end, given each variable's values. A missing value gives NaN.
-    pub(super) fn cells(&self, values: &[Option<Values>], rows: &Rows) -> Result<Vec<f64>> {
-        let count = rows.count();
-        let mut cells = self.allocate(count)?;
-        chunks::map(cells.chunks_mut(count).zip(&self.columns), |(out, parts)| {
-            out.fill(1.0);
-            for &(variable, level) in parts {
-                let indicator = |code| {
-                    if code == Factor::MISSING { f64::NAN } else { f64::from(code == level) }
-                };
-                match &values[variable] {
-                    Some(Values::Numbers(numbers)) => {
-                        out.iter_mut().zip(&**numbers).for_each(|(out, x)| *out *= x)
-                    }
-                    Some(Values::Factor(factor)) => out
-                        .iter_mut()
-                        .zip(&factor.codes)
-                        .for_each(|(out, &code)| *out *= indicator(code)),
-                    None => {}
+    /// The columns, given each variable's values. A missing value gives NaN.
+    pub(super) fn predictors(
+        &self,
+        values: &[Option<Values>],
+        rows: &Rows,
+    ) -> Result<Predictors<'static>> {
+        // A factor that is a term by itself keeps its codes, however many levels it has.
+        let factor_of = |term: &Term| match *self.columns[term.columns.clone()].first()?.as_slice()
+        {
+            [(variable, first)] => match &values[variable] {
+                Some(Values::Factor(factor)) => Some((factor, first..factor.levels.len() as u32)),
+                _ => None,
+            },
+            _ => None,
+        };
+        let others = self.spans.iter().filter(|term| factor_of(term).is_none());
+        let stored = Vec::from_iter(others.flat_map(|term| term.columns.clone()));
+        self.check_size(rows.count(), stored.len())?;
+        let mut stored =
+            chunks::map(stored, |column| self.column(column, values, rows)).into_iter();
+
+        let mut x = Predictors::from(DMatrix::zeros(rows.count(), 0));
+        for term in &self.spans {
+            if let Some((factor, levels)) = factor_of(term) {
+                let number =
+                    |&code: &u32| if code == Factor::MISSING { f64::NAN } else { code.into() };
+                x = x.with_factor(Vec::from_iter(factor.codes.iter().map(number)), levels);
+            } else {
+                for column in stored.by_ref().take(term.columns.len()) {
+                    x = x.with_column(column?);
                 }
             }
-        });
-        let Some(at) = cells.iter().position(|x| x.is_infinite()) else { return Ok(cells) };
-        let error =
-            Error::invalid_data(format!("the product `{}` overflows", self.names[at / count]));
-        Err(rows.at(at % count, None, error.with_remedy("rescale its columns")))
+        }
+        Ok(x)
     }
 
-    /// Room for the cells, unless they are too many, or an ID column makes more columns than rows.
-    fn allocate(&self, rows: usize) -> Result<Vec<f64>> {
+    /// One column's product of numbers and indicators.
+    fn column(&self, column: usize, values: &[Option<Values>], rows: &Rows) -> Result<Vec<f64>> {
+        let mut cells = vec![1.0; rows.count()];
+        for &(variable, level) in &self.columns[column] {
+            let indicator =
+                |code| if code == Factor::MISSING { f64::NAN } else { f64::from(code == level) };
+            match &values[variable] {
+                Some(Values::Numbers(numbers)) => {
+                    cells.iter_mut().zip(&**numbers).for_each(|(cell, x)| *cell *= x)
+                }
+                Some(Values::Factor(factor)) => cells
+                    .iter_mut()
+                    .zip(&factor.codes)
+                    .for_each(|(cell, &code)| *cell *= indicator(code)),
+                None => {}
+            }
+        }
+        let Some(row) = cells.iter().position(|x| x.is_infinite()) else { return Ok(cells) };
+        let error = Error::invalid_data(format!("the product `{}` overflows", self.names[column]));
+        Err(rows.at(row, None, error.with_remedy("rescale its columns")))
+    }
+
+    /// Fails if the `stored` columns have too many cells, or an ID column makes more columns than rows.
+    fn check_size(&self, rows: usize, stored: usize) -> Result<()> {
         let columns = self.columns.len() + usize::from(self.terms.intercept);
         if let Some((label, count)) = self.widest_factor()
             && count == rows
@@ -121,13 +153,13 @@ impl<'a> Coding<'a> {
             );
             return Err(Error::not_identified(cause).with_remedy(leave_out(label)));
         }
-        if rows.saturating_mul(self.columns.len()) > MAX_CELLS {
-            let size = format!("{rows} rows and {columns} columns");
+        if rows.saturating_mul(stored) > MAX_CELLS {
+            let size = format!("{rows} rows and {stored} columns to store");
             return Err(self.too_large(&format!(
                 "the design has {size}, past the limit of {MAX_CELLS} cells"
             )));
         }
-        crate::zeros(rows * self.columns.len()).map_err(|error| self.too_large(error.cause()))
+        crate::check_room(rows * stored).map_err(|error| self.too_large(error.cause()))
     }
 
     fn widest_factor(&self) -> Option<(&str, usize)> {

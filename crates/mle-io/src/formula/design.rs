@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use mle_core::{Error, Result};
-use nalgebra::DMatrix;
+use mle_models::regression;
 use serde::{Deserialize, Serialize};
 
 use super::Formula;
@@ -17,7 +17,7 @@ use crate::table::{Factor, Kind, Rows, Select, TableFile};
 #[derive(Clone, Debug)]
 pub struct Predictors {
     /// A row for each row kept, and a column for each coefficient but the intercept.
-    pub x: DMatrix<f64>,
+    pub x: regression::Predictors<'static>,
     /// Whether the model has an intercept.
     pub intercept: bool,
     /// The name of each column of `x`, such as `a`, `g[LEVEL]` or `a:g[LEVEL]`.
@@ -76,7 +76,7 @@ impl Formula {
     ///
     /// # Errors
     /// Those of [`TableFile::read`]. `InvalidData` where a term is not finite, and past
-    /// 5,000 columns or 10⁹ computed cells. `NotIdentified` for a factor with one level, or with as
+    /// 5,000 columns or 10⁹ stored cells. `NotIdentified` for a factor with one level, or with as
     /// many as there are rows.
     pub fn design(&self, file: &TableFile, kind: Kind, extras: &[Select]) -> Result<Design> {
         let (terms, dot) = self.terms(file, extras)?;

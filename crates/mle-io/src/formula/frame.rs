@@ -6,7 +6,6 @@ use std::collections::BTreeMap;
 use indexmap::IndexSet;
 use mle_core::text::{self, Number};
 use mle_core::{Error, Result};
-use nalgebra::DMatrix;
 
 use super::Predictors;
 use super::coding::Coding;
@@ -97,7 +96,7 @@ impl<'a> Frame<'a> {
                 && variable.selects().all(|select| self.selects[position] == select)
         };
         let is_copied = !terms.products.iter().enumerate().all(is_in_place);
-        let cells = is_copied.then(|| coding.cells(&values, rows)).transpose()?;
+        let computed = is_copied.then(|| coding.predictors(&values, rows)).transpose()?;
 
         let mut offset = (!terms.offsets.is_empty()).then(|| vec![0.0; rows.count()]);
         for term in &terms.offsets {
@@ -107,7 +106,7 @@ impl<'a> Frame<'a> {
         }
         let (names, intercept) = (coding.names, terms.intercept);
         let (x, rows) = self.table.into_matrix(if is_copied { 0 } else { names.len() });
-        let x = cells.map_or(x, |cells| DMatrix::from_vec(rows.count(), names.len(), cells));
+        let x = computed.unwrap_or_else(|| x.into());
         Ok((Predictors { x, intercept, names, terms: coding.spans, offset, rows }, found))
     }
 }

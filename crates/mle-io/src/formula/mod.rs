@@ -9,7 +9,7 @@
 //! let design = Formula::parse("y ~ dose * site")?.design(&file, Kind::Numbers, &[])?;
 //!
 //! assert_eq!(design.predictors.names, ["dose", "site[b]", "dose:site[b]"]);
-//! assert_eq!(design.predictors.x.column(2).as_slice(), [0.0, 2.0, 3.0]);
+//! assert_eq!(design.predictors.x.columns().last().as_deref(), Some(&[0.0, 2.0, 3.0][..]));
 //! # Ok::<(), mle_core::Error>(())
 //! ```
 

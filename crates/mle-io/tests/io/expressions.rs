@@ -134,8 +134,8 @@ proptest! {
         let file = open("y,a,b,g,h\n1,2,1,u,p\n2,3,2,v,q\n4,5,1,w,p\n3,7,2,u,q\n")?;
         let design = Formula::parse(&format!("y ~ {text}")).and_then(|formula| formula.design(&file, Kind::Guess, &[]));
         let Ok(design) = design else { return Ok(()) };
-        prop_assert_eq!(design.recipe.names()?, design.predictors.names);
+        prop_assert_eq!(&design.recipe.names()?, &design.predictors.names);
         let again = design.recipe.predictors(&file)?;
-        prop_assert_eq!((again.x, again.offset), (design.predictors.x, design.predictors.offset));
+        prop_assert_eq!((crate::cells(&again), again.offset), (crate::cells(&design.predictors), design.predictors.offset));
     }
 }

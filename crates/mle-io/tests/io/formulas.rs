@@ -4,7 +4,7 @@ use mle_core::{ErrorKind, Result};
 use mle_io::formula::{Design, Formula, Recipe, Response};
 use mle_io::table::{Kind, Select};
 
-use crate::{assert_says, open};
+use crate::{assert_says, cells, open};
 
 const TABLE: &str = "y,a,b,g,h\n1,2,10,u,p\n2,3,9,v,q\n4,5,10,w,p\n3,7,9,u,q\n";
 
@@ -45,7 +45,7 @@ fn a_design_holds_its_products_offset_and_terms() -> Result<()> {
     let Design { predictors, response, .. } =
         design("I(2*y) ~ g + a:h + offset(b) + offset(-a)", TABLE)?;
     let columns = [[0., 1., 0., 0.], [0., 0., 1., 0.], [2., 0., 5., 0.], [0., 3., 0., 7.]];
-    assert_eq!(predictors.x.as_slice(), columns.concat());
+    assert_eq!(cells(&predictors), columns.concat());
     assert_eq!(predictors.offset, Some(vec![8.0, 6.0, 5.0, 2.0]));
     assert_eq!((&predictors.terms[1].name[..], predictors.terms[1].columns.clone()), ("a:h", 2..4));
     assert_eq!(response, Response::Numbers(vec![2.0, 4.0, 8.0, 6.0]));
@@ -55,7 +55,7 @@ fn a_design_holds_its_products_offset_and_terms() -> Result<()> {
 #[test]
 fn a_high_power_is_right_to_the_last_bit() -> Result<()> {
     // Python: float(Fraction(-6.860120914) ** 10).
-    let x = design("y ~ I(x^10)", "y,x\n1,-6.860120914\n")?.predictors.x[0];
+    let x = cells(&design("y ~ I(x^10)", "y,x\n1,-6.860120914\n")?.predictors)[0];
     assert!((x / 230843528.99180478 - 1.0).abs() <= f64::EPSILON);
     Ok(())
 }
@@ -74,9 +74,9 @@ fn dot_leaves_out_the_weights_and_their_empty_rows() -> Result<()> {
 fn a_saved_recipe_reads_new_data_by_name() -> Result<()> {
     let json = serde_json::to_string(&design("y ~ . - h - b + factor(b)", TABLE)?.recipe).unwrap();
     let recipe: Recipe = serde_json::from_str(&json).unwrap();
-    let x = recipe.predictors(&open("g,B,a\nw,10.0,1\n,9,2\n")?)?.x;
-    assert_eq!(x.row(0).transpose().as_slice(), [1.0, 0.0, 1.0, 1.0]);
-    assert!(x[(1, 1)].is_nan());
+    let x = cells(&recipe.predictors(&open("g,B,a\nw,10.0,1\n,9,2\n")?)?);
+    assert_eq!([x[0], x[2], x[4], x[6]], [1.0, 0.0, 1.0, 1.0]);
+    assert!(x[3].is_nan());
     assert_says(recipe.predictors(&open("g,b,a\nw,9,1\nz,9,2\n")?), &["line 3, column `g`", "`z`"]);
     Ok(())
 }
@@ -87,8 +87,12 @@ fn a_column_is_one_variable_in_any_letter_case() -> Result<()> {
         ["y ~ a + b - B", "y ~ a + A:h", "y ~ factor(b) - factor(B)", "y ~ log(a) - log(A)"]
     {
         let (mixed, plain) = (design(formula, TABLE)?, design(&formula.to_lowercase(), TABLE)?);
-        assert_eq!(mixed.predictors.x, plain.predictors.x, "{formula}");
-        assert_eq!(mixed.recipe.predictors(&open(TABLE)?)?.x, plain.predictors.x, "{formula}");
+        assert_eq!(cells(&mixed.predictors), cells(&plain.predictors), "{formula}");
+        assert_eq!(
+            cells(&mixed.recipe.predictors(&open(TABLE)?)?),
+            cells(&plain.predictors),
+            "{formula}"
+        );
     }
     Ok(())
 }

@@ -37,3 +37,8 @@ fn seeded(cases: u32) -> Config {
         None => Config { cases, rng_seed: RngSeed::Fixed(7), ..config },
     }
 }
+
+/// The columns of a design, end to end.
+fn cells(predictors: &mle_io::formula::Predictors) -> Vec<f64> {
+    predictors.x.columns().flat_map(|column| column.into_owned()).collect()
+}

@@ -1,7 +1,9 @@
 //! What must hold for every family.
 
-use mle_core::{Domain, Parameter, Result};
-use mle_models::regression::{Family, Regression, RegressionFit, Robust};
+use std::ops::Range;
+
+use mle_core::{Domain, ErrorKind, Parameter, Result};
+use mle_models::regression::{Family, Predictors, Regression, RegressionFit, Robust};
 use mle_models::{LeastSquares, Logistic, Multinomial};
 use mle_optim::{Closure, Fitted, Method, Options, Problem};
 use nalgebra::DMatrix;
@@ -243,6 +245,56 @@ fn a_factor_of_many_levels_has_each_level_s_own_mean() -> Result<()> {
             1e-10,
         );
         assert_close(&[fit.diagnostics()?.leverage.iter().sum()], &[60.0], 1e-6);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_factor_gives_the_fit_and_the_faults_of_its_indicators() -> Result<()> {
+    for (regression, rows) in
+        variants().flat_map(|variant| [(variant.clone(), 2003), (variant, 17_001)])
+    {
+        let (x, y) = simulate(regression.family(), rows, 2, 37);
+        // Level 3 is the commonest, so its column has a centre of 1.
+        let level = |row: usize| if row.is_multiple_of(4) { row / 4 % 35 } else { 3 };
+        let codes = Vec::from_iter((0..rows).map(|row| level(row) as f64));
+        let coded = |codes: &[f64], levels| {
+            let first = Predictors::from(x.columns(0, 1));
+            first.with_factor(codes.to_vec(), levels).with_column(&x.as_slice()[rows..])
+        };
+        let dense = |levels: Range<u32>| {
+            let indicator = |row, j| f64::from(level(row) == levels.start as usize + j - 1);
+            let last = levels.len() + 1;
+            DMatrix::from_fn(rows, last + 1, |row, j| {
+                if j % last == 0 { x[(row, j / last)] } else { indicator(row, j) }
+            })
+        };
+        // All the levels tie with the intercept, and level 35 never occurs.
+        for levels in [1..35, 0..35, 1..36] {
+            match (
+                regression.fit(coded(&codes, levels.clone()), &y),
+                regression.fit(dense(levels), &y),
+            ) {
+                (Ok(coded), Ok(dense)) => {
+                    assert_same(&coded, &dense, 1e-7);
+                    assert_close(
+                        &coded.diagnostics()?.leverage,
+                        &dense.diagnostics()?.leverage,
+                        1e-7,
+                    );
+                }
+                (coded, dense) => assert_eq!(
+                    coded.err().map(|e| e.to_string()),
+                    dense.err().map(|e| e.to_string())
+                ),
+            }
+        }
+        let mut spoilt = codes.clone();
+        spoilt[7] = f64::NAN;
+        assert_eq!(
+            regression.fit(coded(&spoilt, 1..35), &y).unwrap_err().kind(),
+            ErrorKind::InvalidData
+        );
     }
     Ok(())
 }

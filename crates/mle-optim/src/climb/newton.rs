@@ -171,13 +171,15 @@ impl<'a> Newton<'a> {
     fn next_hessian(&self, is_retry: bool, whole: bool) -> Hessian {
         let (point, cost) = (&self.point, self.ascent.objective.hessian_cost());
         let decrement = point.quadratic.decrement;
-        // The part of a decrement that a carried Hessian has exactly is gone after one step.
-        let unsure = decrement - point.sure.unwrap_or(0.0);
+        // The part of a decrement that a carried Hessian has exactly is squared by the next step.
+        let sure = point.sure.unwrap_or(0.0);
+        let unsure = decrement - sure;
         let rate =
             if self.previous_decrement > 0.0 { unsure / self.previous_decrement } else { 0.01 };
-        let expected = decrement * rate;
+        let size = point.value.abs().max(1.0);
+        let expected = decrement * rate + sure * sure / size;
 
-        let [two_steps, one_step, arrived] = NEAR.map(|share| share * point.value.abs().max(1.0));
+        let [two_steps, one_step, arrived] = NEAR.map(|share| share * size);
         let arrived = if cost > VERY_COSTLY { PROVABLE } else { arrived };
         let lends = cost > COSTLY && self.ascent.has_rough_hessians();
         // A borrowed Hessian serves until the next point is expected to be this near the top.

@@ -37,7 +37,7 @@ impl<'a> Refit for RegressionFit<'a> {
         let [offset, trials, precisions] =
             [self.offset(), self.trials(), self.precisions()].map(|column| column.map(repeated));
         if self.frequencies().is_some() {
-            x = Predictors::from_columns(rows.len(), self.x()?.columns().into_iter().map(repeated));
+            x = Predictors::from_columns(rows.len(), self.x()?.columns().map(|x| repeated(&x)));
             regression = regression.frequencies(vec![1.0; rows.len()]);
             type Setter<'a> = fn(Regression<'a>, Vec<f64>) -> Regression<'a>;
             let setters: [Setter<'a>; 3] =

@@ -20,8 +20,10 @@ const AHEAD: usize = 256;
 /// A copy of some rows.
 pub(super) struct Gathered {
     len: usize,
-    /// The predictors, end to end.
+    /// The predictors end to end, with a factor's codes only once, and which of those each one is.
     x: Buffer,
+    places: Vec<usize>,
+    levels: Vec<Option<f64>>,
     /// The response, the size, the frequency and the offset.
     sides: [Option<Vec<f64>>; 4],
 }
@@ -30,9 +32,12 @@ impl Gathered {
     pub(super) fn new(rows: &Rows<'_>, kept: &[usize]) -> Self {
         let gather = |column: &[f64]| kept.iter().map(|&row| column[row]).collect::<Vec<_>>();
         let sides = [rows.y, rows.size, rows.frequency, rows.offset].map(|side| side.map(gather));
-        let (len, mut x) = (kept.len(), Buffer::zeros(kept.len() * rows.x.len()));
+        let repeats = Vec::from_iter(rows.x.chunk_by(|a, b| std::ptr::eq(*a, *b)));
+        let places = repeats.iter().enumerate().flat_map(|(k, same)| vec![k; same.len()]).collect();
+        let (len, mut x) = (kept.len(), Buffer::zeros(kept.len() * repeats.len()));
         chunks::fill(&mut x, len.max(1) * CHUNK_ROWS.div_ceil(len.max(1)), |first, columns| {
-            for (out, column) in columns.chunks_mut(len.max(1)).zip(&rows.x[first / len.max(1)..]) {
+            for (out, same) in columns.chunks_mut(len.max(1)).zip(&repeats[first / len.max(1)..]) {
+                let column = same[0];
                 let ahead = kept.iter().skip(AHEAD).chain(kept);
                 for ((out, &row), &ahead) in out.iter_mut().zip(kept).zip(ahead) {
                     prefetch(column.get(ahead..ahead + WIDTH).unwrap_or_default());
@@ -40,14 +45,15 @@ impl Gathered {
                 }
             }
         });
-        Self { len, x, sides }
+        Self { len, x, places, levels: rows.levels.clone(), sides }
     }
 
     pub(super) fn rows(&self) -> Rows<'_> {
         let [y, size, frequency, offset] = self.sides.each_ref().map(Option::as_deref);
         Rows {
             len: self.len,
-            x: self.x.chunks(self.len.max(1)).collect(),
+            x: self.places.iter().map(|place| &self.x[place * self.len..][..self.len]).collect(),
+            levels: self.levels.clone(),
             y,
             size,
             frequency,
@@ -84,7 +90,8 @@ impl<'a> Subsample<'a> {
         let is_rare = |rate: f64| rate > 2.0 * share;
 
         // Ties suggest a factor, and rows that are sorted by it show every level only in short runs.
-        let has_ties = rows.x.iter().any(|x| x[rows.len / 2] == x[rows.len / 2 + 1]);
+        let has_ties =
+            (0..rows.x.len()).any(|j| rows.cell(rows.len / 2, j) == rows.cell(rows.len / 2 + 1, j));
         let (skip, gathered) = if has_ties || rows.frequency.is_some() {
             let given = |row: usize| rows.frequency.map_or(1.0, |frequency| frequency[row]);
             (None, gather(rows, most, |row, draw| given(row) * stands_for(rate(row), draw)))

@@ -30,16 +30,16 @@ impl Frame {
         let counted = |from| (from..rows.len).chain(0..from).find(|&row| rows.counts(row));
         let sample: [usize; 9] =
             std::array::from_fn(|k| counted((2 * k + 1) * rows.len / 18).unwrap_or(0));
-        let (centre, scale) = (rows.x.iter())
-            .map(|column| {
-                let values = sample.map(|row| column[row]);
+        let (centre, scale) = (0..rows.x.len())
+            .map(|j| {
+                let values = sample.map(|row| rows.cell(row, j));
                 let centre = if centring { middle(values) } else { 0.0 };
                 let distances = values.map(|x| (x - centre).abs());
-                let differs = |&row: &usize| column[row] != centre && rows.counts(row);
+                let differs = |&row: &usize| rows.cell(row, j) != centre && rows.counts(row);
                 let spread = (positive(middle(distances)))
                     .or_else(|| positive(distances.into_iter().fold(0.0, f64::max)))
                     .or_else(|| {
-                        (0..rows.len).find(differs).map(|row| (column[row] - centre).abs())
+                        (0..rows.len).find(differs).map(|row| (rows.cell(row, j) - centre).abs())
                     });
                 (centre, 1.0 / power_of_two(spread.unwrap_or(1.0)))
             })

@@ -9,7 +9,7 @@ use std::ops::Range;
 use mle_core::text::Number;
 use mle_core::{Error, Result, chunks, vectorize};
 
-use super::input::Predictors;
+use super::input::{Predictors, indicator};
 use super::specification::Names;
 use crate::block::{Block, Shifted};
 use frame::Frame;
@@ -28,6 +28,8 @@ static ZEROS: [f64; BATCH_ROWS] = [0.0; BATCH_ROWS];
 pub(crate) struct Rows<'a> {
     pub(super) len: usize,
     pub(super) x: Vec<&'a [f64]>,
+    /// For each x that holds a factor's codes, the level that it indicates. It may be cut short.
+    pub(super) levels: Vec<Option<f64>>,
     pub(super) y: Option<&'a [f64]>,
     /// Binomial trials, or the precisions of a normal response.
     pub(super) size: Option<&'a [f64]>,
@@ -63,7 +65,8 @@ impl Batch<'_> {
 impl<'a> Rows<'a> {
     /// Predictors and an offset, once their lengths agree.
     pub(super) fn of(x: &'a Predictors<'_>, offset: Option<&'a [f64]>) -> Result<Self> {
-        let rows = Self { len: x.rows(), x: x.columns(), offset, ..Self::default() };
+        let (len, (x, levels)) = (x.rows(), x.stored());
+        let rows = Self { len, x, levels, offset, ..Self::default() };
         rows.x
             .iter()
             .try_for_each(|column| rows.check_length("values in a column", column.len()))?;
@@ -83,13 +86,20 @@ impl<'a> Rows<'a> {
 
     /// The same rows with the response as one more predictor, as least squares takes them.
     pub(super) fn with_response_last(&self) -> Self {
-        Self { x: self.x.iter().copied().chain(self.y).collect(), ..*self }
+        Self { x: self.x.iter().copied().chain(self.y).collect(), ..self.clone() }
     }
 
     pub(super) fn response_less_offset(&self) -> Cow<'a, [f64]> {
         let y = self.y.unwrap_or_default();
         self.offset
             .map_or(y.into(), |offset| y.iter().zip(offset).map(|(y, offset)| y - offset).collect())
+    }
+
+    /// One cell of a predictor.
+    #[inline]
+    pub(super) fn cell(&self, row: usize, column: usize) -> f64 {
+        let stored = self.x[column][row];
+        self.levels.get(column).copied().flatten().map_or(stored, |level| indicator(stored, level))
     }
 
     /// Whether the row takes part in the fit.
@@ -100,7 +110,7 @@ impl<'a> Rows<'a> {
 
     /// The same rows without their predictors.
     pub(super) fn without_x(&self) -> Self {
-        Self { x: Vec::new(), ..*self }
+        Self { x: Vec::new(), levels: Vec::new(), ..*self }
     }
 
     /// The most rows that a batch will have.
@@ -198,7 +208,7 @@ impl<'a> Rows<'a> {
         range: Range<usize>,
         show: &mut dyn FnMut(Batch<'_>),
     ) {
-        let mut z = Panel::new(&self.x, frame);
+        let mut z = Panel::new(self, frame);
         let mut masked = None;
         let repeats = (self.skip > 0).then(|| vec![(self.skip + 1) as f64; BATCH_ROWS]);
         for first in range.clone().step_by(BATCH_ROWS * (self.skip + 1)) {

@@ -8,12 +8,14 @@ use std::ops::Range;
 
 use mle_core::vectorize;
 
+use super::Rows;
 use super::frame::Frame;
 use crate::block::{Block, Precision, Product, Shifted};
+use crate::regression::input::indicator;
 
 /// Z for one batch of rows after another.
 pub(crate) struct Panel<'a> {
-    x: &'a [&'a [f64]],
+    all: &'a Rows<'a>,
     frame: &'a Frame,
     rows: Range<usize>,
     /// The rows' frequencies, if some are 0. Such rows become zeros.
@@ -25,9 +27,9 @@ pub(crate) struct Panel<'a> {
 }
 
 impl<'a> Panel<'a> {
-    pub(crate) fn new(x: &'a [&'a [f64]], frame: &'a Frame) -> Self {
+    pub(crate) fn new(all: &'a Rows<'a>, frame: &'a Frame) -> Self {
         let (copies, room) = Default::default();
-        Self { x, frame, rows: 0..0, gaps: None, copies, room }
+        Self { all, frame, rows: 0..0, gaps: None, copies, room }
     }
 
     /// Moves on to other rows, which are no more than the last.
@@ -83,6 +85,7 @@ impl<'a> Panel<'a> {
         self.copies[precision as usize].get_or_init(|| {
             let mut z = self.room[precision as usize].take();
             self.shifted().copy_to(&mut z, precision, product);
+            self.indicate(&mut z);
             if let Some(frequency) = self.gaps {
                 z.columns_mut()
                     .skip(self.frame.first_slope())
@@ -99,14 +102,27 @@ impl<'a> Panel<'a> {
         })
     }
 
+    /// Turns the codes that were copied into indicators.
+    fn indicate(&self, z: &mut Block) {
+        let Frame { centre, scale, .. } = self.frame;
+        for (j, level) in self.all.levels.iter().enumerate() {
+            let &Some(level) = level else { continue };
+            let (codes, centre, scale) = (&self.all.x[j][self.rows.clone()], centre[j], scale[j]);
+            let cells = z.column_mut(self.frame.first_slope() + j).iter_mut().zip(codes);
+            vectorize!(
+                |_| cells.for_each(|(z, &code)| *z = (indicator(code, level) - centre) * scale)
+            );
+        }
+    }
+
     /// Whether Z is no more than the columns with their centres and scales.
     fn is_shifted(&self) -> bool {
-        self.frame.whitening.is_none() && self.gaps.is_none()
+        self.frame.whitening.is_none() && self.gaps.is_none() && self.all.levels.is_empty()
     }
 
     fn shifted(&self) -> Shifted<'_> {
         let &Frame { intercept, ref centre, ref scale, .. } = self.frame;
-        Shifted { intercept, x: self.x, rows: self.rows.clone(), centre, scale: Some(scale) }
+        Shifted { intercept, x: &self.all.x, rows: self.rows.clone(), centre, scale: Some(scale) }
     }
 
     /// Whether the columns are best read where they lie.

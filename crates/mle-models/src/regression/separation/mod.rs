@@ -52,7 +52,8 @@ impl Separation<'_> {
 
     /// Fails if the data are separated, and names the columns.
     pub(super) fn check(&self) -> Result<()> {
-        let alone = self.rows.each_column(|j| Some((j, self.threshold(self.rows.x[j])?)));
+        let alone =
+            self.rows.each_column(|j| Some((j, self.threshold(|row| self.rows.cell(row, j))?)));
         let alone: Vec<_> = alone.into_iter().flatten().collect();
         let what = if self.classes.is_empty() { "the zero counts" } else { "the classes" };
         let cause = match &alone[..] {
@@ -63,9 +64,8 @@ impl Separation<'_> {
                 let Some(columns) = search.columns() else { return Ok(()) };
                 let names = list(columns.iter().map(|&j| self.names.get(j)));
                 // A factor's base level has no column, and shows as the sum of the others.
-                let sum = |row: usize| columns.iter().map(|&j| self.rows.x[j][row]).sum();
-                let how = self.threshold(&(0..self.rows.len).map(sum).collect::<Vec<f64>>());
-                let how = how.map_or(String::new(), |split| {
+                let sum = |row: usize| columns.iter().map(|&j| self.rows.cell(row, j)).sum();
+                let how = self.threshold(sum).map_or(String::new(), |split| {
                     format!(" ({})", self.describe(&split, "their sum"))
                 });
                 format!(
@@ -89,7 +89,7 @@ impl Separation<'_> {
     }
 
     /// A value that has each class wholly on one side of it, ties allowed, and a class on each.
-    fn threshold(&self, column: &[f64]) -> Option<(f64, Vec<Span>)> {
+    fn threshold(&self, column: impl Fn(usize) -> f64) -> Option<(f64, Vec<Span>)> {
         let (rows, response) = (self.rows, self.family.response());
         let splits = |spans: &[Span], at: f64| {
             let above = spans.iter().filter(|span| span.0 >= at).count();
@@ -111,8 +111,8 @@ impl Separation<'_> {
                 for (class, _) in
                     response.pulls(rows.y?[row], size).into_iter().filter(|pull| pull.1 > 0.0)
                 {
-                    spans[class] =
-                        (spans[class].0.min(column[row]), spans[class].1.max(column[row]));
+                    let x = column(row);
+                    spans[class] = (spans[class].0.min(x), spans[class].1.max(x));
                 }
             }
             if spans.iter().any(|span| span.0.is_finite()) {

@@ -10,7 +10,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f64x8};
 use mle_core::vector::{WIDTH, level};
 
-use crate::block::{Block, sparse_lines};
+use crate::block::{Block, filled_lines};
 
 /// A rounded value, and what rounding took from it.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -87,7 +87,8 @@ pub(crate) fn add_products(z: &Block, weights: &Block, sums: &mut [Doubled]) {
     dispatch!(level(), simd => {
         for i in 0..z.columns() {
             let row = &mut sums[i * (i + 1) / 2..][..=i];
-            let lines = sparse_lines(&[z.lines(i, count)]).unwrap_or_else(|| (0..count).collect());
+            let filled = filled_lines(&[z.lines(i, count)]);
+            let lines = Vec::from_iter((0..count).filter(|line| filled >> line & 1 == 1));
             for (tile, sums) in row.chunks_mut(WIDTH).enumerate().take_while(|_| !lines.is_empty()) {
                 let right = from_fn(|k| z.lines(tile * WIDTH + k, count));
                 let Doubled(high, low) =
