@@ -174,7 +174,7 @@ fn block_total(block: &[f64; BLOCK]) -> f64 {
 
 /// On a cache line's boundary, so that no vector straddles two.
 #[repr(align(64))]
-struct Aligned<T>(T);
+pub struct Aligned<T>(pub T);
 
 #[inline(always)]
 fn add_row<const N: usize>(block: &mut [[f64; BLOCK]; N], row: usize, terms: [f64; N]) {

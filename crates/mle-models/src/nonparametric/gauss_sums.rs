@@ -10,11 +10,12 @@
 //!
 //! Reference: Greengard and Strain (1991), SIAM Journal on Scientific and Statistical Computing 12(1).
 
+use std::array::from_fn;
 use std::f64::consts::TAU;
 use std::ops::Range;
 
 use mle_core::special::normal_cdf;
-use mle_core::vector::{Lanes, WIDTH, sums, total};
+use mle_core::vector::{Aligned, Lanes, WIDTH, sums, total};
 use mle_core::{chunks, vectorize};
 
 use super::points::Points;
@@ -27,12 +28,14 @@ const REACH: f64 = 9.0;
 const LEAST_SHARE: f64 = 1e-5;
 /// Summing this many kernels costs as much as forming a series.
 const KERNELS_PER_SERIES: usize = 1000;
-/// A cell of fewer points finds its moments again when they are needed, which bounds the memory.
-const FEWEST_KEPT: usize = 3;
+/// A cell of fewer points has no series, and finds its moments only when they are needed.
+const FEWEST_EXPANDED: usize = 6;
 /// Points that are worth a thread.
 const CHUNK_POINTS: usize = 8192;
+/// A cell of this many points keeps its series.
+const CROWDED: usize = 64;
 /// Points whose sums are taken together.
-const BLOCK_POINTS: usize = 64;
+const TARGETS: usize = 2 * WIDTH;
 
 type Series = [f64; ORDER];
 
@@ -77,7 +80,7 @@ impl Cells {
         }
         let size = (CHUNK_POINTS * cells.len()).div_ceil(values.len());
         chunks::fill(&mut cells, size, |_, cells| {
-            for cell in cells.iter_mut().filter(|cell| cell.points.len() >= FEWEST_KEPT) {
+            for cell in cells.iter_mut().filter(|cell| cell.points.len() >= FEWEST_EXPANDED) {
                 cell.moments = Some(Box::new(cell.find_moments(points, bandwidth)));
             }
         });
@@ -90,7 +93,7 @@ impl Cells {
             let Cell { points: own, centre, .. } = &self.cells[index];
             let near = || self.near(*centre, index);
             let expand = || Box::new(self.series::<ORDER, { 2 * ORDER }>(points, near(), *centre));
-            self.cells[index].expansion = (own.len() >= BLOCK_POINTS).then(expand);
+            self.cells[index].expansion = (own.len() >= CROWDED).then(expand);
         }
         self
     }
@@ -98,60 +101,31 @@ impl Cells {
     /// With fᵢ = Σⱼ≠ᵢ wⱼ exp(−zᵢⱼ²/2), the sums Σ sᵢ ln fᵢ and Σ sᵢ d ln fᵢ / d ln h over the
     /// `scored` weights s.
     pub(super) fn leave_out(&self, points: &Points, scored: &[f64]) -> [f64; 2] {
-        let add = |a: [f64; 2], b: [f64; 2]| [a[0] + b[0], a[1] + b[1]];
         let chunk = |chunk: Range<usize>| {
             let first = |point| self.cells.partition_point(|cell| cell.points.start < point);
-            let cells = first(chunk.start)..first(chunk.end);
-            cells.map(|cell| self.leave_out_cell(points, scored, cell)).fold([0.0; 2], add)
-        };
-        chunks::reduce(scored.len(), CHUNK_POINTS, chunk, add)
-    }
-
-    fn leave_out_cell(&self, points: &Points, scored: &[f64], index: usize) -> [f64; 2] {
-        let Cell { points: own, centre, .. } = &self.cells[index];
-        let near = self.near(*centre, index);
-        let mut result = [0.0; 2];
-        let mut add = |at: usize, [ln_sum, slope]: [f64; 2]| {
-            result = [result[0] + scored[at] * ln_sum, result[1] + scored[at] * slope];
-        };
-        let direct = |at: usize| self.direct(points, points.values[at], at..at + 1);
-        if own.len() * point_count(near) < KERNELS_PER_SERIES {
-            own.clone().filter(|&at| scored[at] > 0.0).for_each(|at| add(at, direct(at)));
-            return result;
-        }
-        let (series, floor) = self.series::<ORDER, { 2 * ORDER }>(points, near, *centre);
-        for start in own.clone().step_by(BLOCK_POINTS) {
-            let block = start..own.end.min(start + BLOCK_POINTS);
-            let (mut terms, scale) = ([[0.0; BLOCK_POINTS]; 2], 1.0 / self.bandwidth);
-            let [places, weights] = &mut terms;
-            places[..block.len()].copy_from_slice(&points.values[block.clone()]);
-            weights[..block.len()].copy_from_slice(&points.weights[block.clone()]);
-            // Whole vectors are computed, and each result takes the place of an argument.
-            let padded = block.len().next_multiple_of(2 * WIDTH);
-            vectorize!(|lanes| {
-                let (mut all, mut bend) = ([0.0; BLOCK_POINTS], [0.0; BLOCK_POINTS]);
-                for x in &mut places[..padded] {
-                    *x = (*x - centre) * scale;
+            let (first, end) = (first(chunk.start), first(chunk.end));
+            let mut tally = Tally { cells: self, points, scored, sums: [0.0; 2] };
+            // The points of cells that are not worth a series wait, to be taken together.
+            let start =
+                |index: usize| self.cells.get(index).map_or(scored.len(), |cell| cell.points.start);
+            let mut waiting = start(first);
+            for index in
+                (first..end).filter(|&index| self.cells[index].points.len() >= FEWEST_EXPANDED)
+            {
+                let Cell { points: own, centre, .. } = &self.cells[index];
+                let near = self.near(*centre, index);
+                if own.len() * point_count(near) >= KERNELS_PER_SERIES {
+                    tally.by_kernels(waiting..own.start);
+                    let (series, floor) =
+                        self.series::<ORDER, { 2 * ORDER }>(points, near, *centre);
+                    tally.by_series(own.clone(), *centre, &series, floor);
+                    waiting = own.end;
                 }
-                for (m, &term) in series.iter().enumerate().rev() {
-                    horner(lanes, &mut all, &places[..padded], term);
-                    if m >= 2 {
-                        horner(lanes, &mut bend, &places[..padded], term * (m * (m - 1)) as f64);
-                    }
-                }
-                for at in 0..padded {
-                    // z² exp(−z²/2) is the kernel plus its second derivative.
-                    let others = all[at] - weights[at];
-                    let others = if others > floor { others } else { f64::NAN };
-                    (places[at], weights[at]) = (lanes.ln(others), (all[at] + bend[at]) / others);
-                }
-            });
-            for at in block.filter(|&at| scored[at] > 0.0) {
-                let found = [terms[0][at - start], terms[1][at - start]];
-                add(at, if found[1].is_nan() { direct(at) } else { found });
             }
-        }
-        result
+            tally.by_kernels(waiting..start(end));
+            tally.sums
+        };
+        chunks::reduce(scored.len(), CHUNK_POINTS, chunk, |a, b| [a[0] + b[0], a[1] + b[1]])
     }
 
     /// ln Σ w exp(−z²/2) at a finite `x`.
@@ -185,8 +159,8 @@ impl Cells {
         let part = |cell: &Cell| {
             let t = (x - cell.centre) / self.bandwidth;
             let (moments, hermite) =
-                (cell.moments(points, self.bandwidth), hermite::<ORDER>(Lanes::SCALAR, t));
-            let shift: f64 = moments[1..].iter().zip(hermite).map(|(a, h)| a * h).sum();
+                (cell.moments(points, self.bandwidth), hermite::<ORDER, 1>(Lanes::SCALAR, [t]));
+            let shift: f64 = moments[1..].iter().zip(hermite).map(|(a, [h])| a * h).sum();
             moments[0] * normal_cdf(t) - shift / TAU.sqrt()
         };
         first.checked_sub(1).map_or(0.0, |last| running[last]) + near.iter().map(part).sum::<f64>()
@@ -209,24 +183,31 @@ impl Cells {
         cells: &[Cell],
         centre: f64,
     ) -> ([f64; N], f64) {
-        let (mut series, mut size) = ([0.0; N], 0.0);
+        // Each lane takes a cell.
+        let (mut series, mut size) = ([[0.0; WIDTH]; N], [0.0; WIDTH]);
         vectorize!(|lanes| {
-            for cell in cells {
-                let moments = cell.moments(points, self.bandwidth);
-                let hermite = hermite::<H>(lanes, (centre - cell.centre) / self.bandwidth);
-                for (k, &moment) in moments.iter().enumerate() {
-                    for m in 0..N {
-                        series[m] = lanes.mul_add(moment, hermite[k + m], series[m]);
-                    }
+            for cells in cells.chunks(WIDTH) {
+                let (mut moments, mut places) = ([[0.0; WIDTH]; ORDER], [0.0; WIDTH]);
+                for (lane, cell) in cells.iter().enumerate() {
+                    places[lane] = (centre - cell.centre) / self.bandwidth;
+                    let own = cell.moments(points, self.bandwidth);
+                    moments.iter_mut().zip(own).for_each(|(moments, own)| moments[lane] = own);
+                }
+                let Aligned(hermite) = &Aligned(hermite::<H, WIDTH>(lanes, places));
+                for (sums, hermite) in series.iter_mut().zip(hermite.windows(ORDER)) {
+                    *sums = (0..ORDER).fold(*sums, |sums, k| {
+                        from_fn(|at| lanes.mul_add(moments[k][at], hermite[k][at], sums[at]))
+                    });
                 }
                 // Every |hₖ(t)| is bounded by a multiple of exp(−t²/4), and so is the error.
-                size += moments[0] * hermite[0].sqrt();
+                size = from_fn(|at| size[at] + moments[0][at] * hermite[0][at].sqrt());
             }
         });
+        let mut series = series.map(total);
         for (m, (term, factor)) in series.iter_mut().zip(INVERSE_FACTORIALS).enumerate() {
             *term *= if m.is_multiple_of(2) { factor } else { -factor };
         }
-        (series, LEAST_SHARE * size)
+        (series, LEAST_SHARE * total(size))
     }
 
     /// ln Σ w exp(−z²/2) at `x`, and the mean z² under those terms, one kernel at a time. The points
@@ -259,6 +240,95 @@ impl Cells {
     }
 }
 
+/// The sums of [`Cells::leave_out`], a few points at a time.
+struct Tally<'a> {
+    cells: &'a Cells,
+    points: &'a Points,
+    scored: &'a [f64],
+    sums: [f64; 2],
+}
+
+impl Tally<'_> {
+    fn by_series(&mut self, own: Range<usize>, centre: f64, series: &Series, floor: f64) {
+        let (Points { values, weights, .. }, scale) = (self.points, 1.0 / self.cells.bandwidth);
+        vectorize!(|lanes| {
+            for start in own.clone().step_by(TARGETS) {
+                let block = start..own.end.min(start + TARGETS);
+                let (places, weights) = (targets(values, &block), targets(weights, &block));
+                let (mut others, mut squares) = ([0.0; TARGETS], [0.0; TARGETS]);
+                for at in 0..TARGETS {
+                    let t = (places[at] - centre) * scale;
+                    let (mut all, mut slope, mut half_bend) = (0.0, 0.0, 0.0);
+                    for &term in series.iter().rev() {
+                        half_bend = lanes.mul_add(half_bend, t, slope);
+                        slope = lanes.mul_add(slope, t, all);
+                        all = lanes.mul_add(all, t, term);
+                    }
+                    // z² exp(−z²/2) is the kernel plus its second derivative.
+                    (others[at], squares[at]) = (all - weights[at], all + 2.0 * half_bend);
+                }
+                self.add(lanes, block, [others, squares], floor);
+            }
+        });
+    }
+
+    fn by_kernels(&mut self, own: Range<usize>) {
+        let Points { values, weights, .. } = self.points;
+        let (scale, reach) = (1.0 / self.cells.bandwidth, (REACH + 1.0) * self.cells.bandwidth);
+        vectorize!(|lanes| {
+            for start in own.clone().step_by(TARGETS) {
+                let block = start..own.end.min(start + TARGETS);
+                let (places, end) = (targets(values, &block), block.end);
+                let first =
+                    start - gallop(start, |back| places[0] - values[start - 1 - back] <= reach);
+                let after =
+                    gallop(values.len() - end, |at| values[end + at] - values[end - 1] <= reach);
+                let (mut others, mut squares, mut size) = ([0.0; TARGETS], [0.0; TARGETS], 0.0);
+                for (&value, &weight) in values[first..end + after].iter().zip(&weights[first..]) {
+                    for at in 0..TARGETS {
+                        let z = (places[at] - value) * scale;
+                        // Far kernels are raised to one that no sum feels, since subnormals are slow.
+                        let square = if z * z < 200.0 { z * z } else { 200.0 };
+                        let term = lanes.exp(-0.5 * square)
+                            * if places[at] == value { 0.0 } else { weight };
+                        (others[at], squares[at]) =
+                            (others[at] + term, lanes.mul_add(term, square, squares[at]));
+                    }
+                    size += weight;
+                }
+                self.add(lanes, block, [others, squares], LEAST_SHARE * size);
+            }
+        });
+    }
+
+    /// Takes each point's sums of kernels and of z² times those, unless the first is below `floor`.
+    #[inline(always)]
+    fn add(&mut self, lanes: Lanes, block: Range<usize>, found: [[f64; TARGETS]; 2], floor: f64) {
+        let [mut logs, mut slopes] = found;
+        for at in 0..TARGETS {
+            let others = if logs[at] > floor { logs[at] } else { f64::NAN };
+            (logs[at], slopes[at]) = (lanes.ln(others), slopes[at] / others);
+        }
+        let mut sums = self.sums;
+        for ((at, log), slope) in block.zip(logs).zip(slopes) {
+            let weight = self.scored[at];
+            if weight > 0.0 {
+                let direct = || self.cells.direct(self.points, self.points.values[at], at..at + 1);
+                let [log, slope] = if slope.is_nan() { direct() } else { [log, slope] };
+                sums = [sums[0] + weight * log, sums[1] + weight * slope];
+            }
+        }
+        self.sums = sums;
+    }
+}
+
+/// A block's values, with the last repeated to fill whole vectors.
+#[inline(always)]
+fn targets(values: &[f64], block: &Range<usize>) -> [f64; TARGETS] {
+    let padded = || from_fn(|at| values[(block.start + at).min(block.end - 1)]);
+    values[block.clone()].try_into().unwrap_or_else(|_| padded())
+}
+
 impl Cell {
     /// The Aₖ.
     #[inline(always)]
@@ -270,19 +340,19 @@ impl Cell {
         let (values, tail) = points.values[self.points.clone()].as_chunks::<WIDTH>();
         let (weights, tail_weights) = points.weights[self.points.clone()].as_chunks::<WIDTH>();
         let (centre, scale) = (self.centre, 1.0 / bandwidth);
-        let last = std::array::from_fn(|lane| tail.get(lane).copied().unwrap_or(centre));
-        let last_weights = std::array::from_fn(|lane| tail_weights.get(lane).map_or(0.0, |w| *w));
+        let last = from_fn(|lane| tail.get(lane).copied().unwrap_or(centre));
+        let last_weights = from_fn(|lane| tail_weights.get(lane).map_or(0.0, |w| *w));
         vectorize!(|_| {
             let mut partial = [[0.0; WIDTH]; ORDER];
             for (values, weights) in values.iter().zip(weights).chain([(&last, &last_weights)]) {
-                let offsets: [f64; WIDTH] = std::array::from_fn(|at| (values[at] - centre) * scale);
+                let offsets: [f64; WIDTH] = from_fn(|at| (values[at] - centre) * scale);
                 let mut powers = *weights;
                 for partial in &mut partial {
                     *partial = mle_core::vector::add(*partial, powers);
-                    powers = std::array::from_fn(|lane| powers[lane] * offsets[lane]);
+                    powers = from_fn(|lane| powers[lane] * offsets[lane]);
                 }
             }
-            std::array::from_fn(|k| total(partial[k]) * INVERSE_FACTORIALS[k])
+            from_fn(|k| total(partial[k]) * INVERSE_FACTORIALS[k])
         })
     }
 }
@@ -291,25 +361,19 @@ fn point_count(cells: &[Cell]) -> usize {
     cells.first().zip(cells.last()).map_or(0, |(first, last)| last.points.end - first.points.start)
 }
 
-/// h₀(t), h₁(t), ….
+/// h₀(t), h₁(t), …, for several t side by side.
 #[inline(always)]
-fn hermite<const N: usize>(lanes: Lanes, t: f64) -> [f64; N] {
-    let mut terms = [(-0.5 * t * t).exp(); N];
-    terms[1] *= t;
+fn hermite<const N: usize, const L: usize>(lanes: Lanes, t: [f64; L]) -> [[f64; L]; N] {
+    let mut terms = [t; N];
+    for at in 0..L {
+        terms[0][at] = lanes.exp(-0.5 * t[at] * t[at]);
+        terms[1][at] *= terms[0][at];
+    }
     for k in 2..N {
-        terms[k] = lanes.mul_add(t, terms[k - 1], -((k - 1) as f64) * terms[k - 2]);
+        let (last, before) = (terms[k - 1], terms[k - 2]);
+        terms[k] = from_fn(|at| lanes.mul_add(t[at], last[at], -((k - 1) as f64) * before[at]));
     }
     terms
-}
-
-/// One step of Horner's rule at each place.
-#[inline(always)]
-fn horner(lanes: Lanes, sums: &mut [f64], places: &[f64], term: f64) {
-    for (sums, places) in
-        sums.as_chunks_mut::<WIDTH>().0.iter_mut().zip(places.as_chunks::<WIDTH>().0)
-    {
-        *sums = std::array::from_fn(|lane| lanes.mul_add(sums[lane], places[lane], term));
-    }
 }
 
 /// How many of `0..length` pass a test that only a prefix passes, in time that grows with the
