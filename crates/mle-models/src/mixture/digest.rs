@@ -7,7 +7,7 @@
 use std::cmp::Ordering;
 use std::f64::consts::PI;
 
-use mle_core::{Moments, Sample};
+use mle_core::{Moments, Sample, chunks};
 
 pub(super) struct Digest {
     pub(super) sample: Sample<'static>,
@@ -25,7 +25,7 @@ impl Digest {
         let compare = |a: &(f64, usize), b: &(f64, usize)| {
             a.0.total_cmp(&b.0).then_with(|| compare_rows(&sample, a.1, b.1))
         };
-        order.sort_unstable_by(compare);
+        chunks::sort_by(&mut order, compare);
         let weight =
             |equal: &[(f64, usize)]| equal.iter().map(|&(_, row)| sample.weight(row)).sum();
         let equals = order.chunk_by(|a, b| compare(a, b).is_eq());

@@ -288,6 +288,10 @@ impl Objective for AllRows<'_> {
         self.0.evaluate(values, order)
     }
 
+    fn evaluate_roughly(&self, values: &[f64]) -> Option<Evaluation> {
+        self.0.evaluate_roughly(values)
+    }
+
     fn corners(&self, parameter: usize) -> &[f64] {
         self.0.corners(parameter)
     }

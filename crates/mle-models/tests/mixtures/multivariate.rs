@@ -138,3 +138,28 @@ fn the_multinomial_matches_scipy_and_the_binomial() -> Result<(), Error> {
     assert_close(held.estimate("p[b]")?, 0.65 * 7.0 / 13.0, 1e-9);
     Ok(())
 }
+
+#[test]
+fn the_first_row_whose_parts_miss_1_is_named() -> Result<(), Error> {
+    let mut x = DMatrix::from_fn(100_000, 2, |row, column| [0.3, 0.7][(row + column) % 2]);
+    (x[(70_000, 0)], x[(99_000, 0)]) = (0.5, 0.6);
+    let error = Fitter::new(Dirichlet::new(["a", "b"])?).fit(&x).unwrap_err();
+    assert!(error.row() == Some(70_000) && error.cause().contains("1.2"), "{error}");
+    Ok(())
+}
+
+#[test]
+fn a_rough_hessian_has_six_digits() -> Result<(), Error> {
+    let mut x = blobs(3000, 5, 1, 4);
+    x.rows_mut(0, 1000).add_scalar_mut(6.0);
+    let weights: Vec<f64> = (0..3000).map(|row| f64::from(1 + row % 3)).collect();
+    let sample = Sample::from(&x).weighted(&weights);
+    let fit = mle_models::MixtureFitter::new(normal(5)).fit(2, sample)?;
+    let surface = fit.surface()?;
+    let exact = surface.objective.evaluate(&surface.values, mle_core::Order::Hessian);
+    let rough = surface.objective.evaluate_roughly(&surface.values).unwrap();
+    assert_close(rough.value, exact.value, 1e-15);
+    assert!((rough.gradient - exact.gradient).amax() < 1e-10);
+    assert!((rough.hessian - &exact.hessian).amax() < 1e-6 * exact.hessian.diagonal().abs().min());
+    Ok(())
+}

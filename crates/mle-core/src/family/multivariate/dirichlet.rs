@@ -9,8 +9,9 @@ use nalgebra::{DMatrix, DVector};
 
 use super::{column_names, for_each_column, over_columns, total, trial_covariance};
 use crate::family::kit::*;
+use crate::moments::CHUNK_ROWS;
 use crate::text::Number;
-use crate::{Parameter, Sample};
+use crate::{Parameter, Sample, chunks};
 
 /// Compositions: rows of positive parts of a whole.
 ///
@@ -75,20 +76,25 @@ impl Family for Dirichlet {
     }
 
     fn check_rows(&self, sample: &Sample) -> Result<()> {
-        let mut sums = vec![0.0; sample.len()];
-        for column in sample.columns() {
-            sums.iter_mut().zip(column).for_each(|(sum, x)| *sum += x);
-        }
         let parts = |row: usize| sample.columns().map(|column| column[row]).collect::<Vec<_>>();
-        let misses = |&row: &usize| {
-            let gap = (sums[row] - 1.0).abs();
-            gap > SLACK && sample.weight(row) != 0.0 && gap > rounding(&parts(row))
+        let first_miss = |rows: std::ops::Range<usize>| {
+            let mut sums = vec![0.0; rows.len()];
+            for column in sample.columns() {
+                sums.iter_mut().zip(&column[rows.clone()]).for_each(|(sum, x)| *sum += x);
+            }
+            rows.zip(sums).find(|&(row, sum)| {
+                let gap = (sum - 1.0).abs();
+                gap > SLACK && sample.weight(row) != 0.0 && gap > rounding(&parts(row))
+            })
         };
-        (0..sample.len()).find(misses).map_or(Ok(()), |row| {
-            let cause = format!("the parts sum to {:.6}, and not to 1", Number(sums[row]));
-            let remedy = "give a column for every part, and divide each row by its sum";
-            Err(Error::invalid_data(cause).with_remedy(remedy).at_row(row))
-        })
+        chunks::reduce(sample.len(), CHUNK_ROWS, first_miss, Option::or).map_or(
+            Ok(()),
+            |(row, sum)| {
+                let cause = format!("the parts sum to {:.6}, and not to 1", Number(sum));
+                let remedy = "give a column for every part, and divide each row by its sum";
+                Err(Error::invalid_data(cause).with_remedy(remedy).at_row(row))
+            },
+        )
     }
 
     /// Rows that are all equal have no maximum, which a climb could not tell from a very high one.

@@ -6,16 +6,20 @@
 //!   Σ rₖ Hₖ + Σ rₖ sₖ sₖᵀ − g gᵀ.
 //!
 //! The score is 1/w for the weight, and a single normal's for the rest. Summed over the rows, g and
-//! Σ rₖ Hₖ need only the moments that EM uses.
+//! Σ rₖ Hₖ need only the moments that EM uses. The other two terms cost far more, and cancel on a
+//! row whose component is certain.
 //!
 //! Reference: Louis (1982), Journal of the Royal Statistical Society B 44(2).
 
 use mle_core::{CentredSums, Evaluation, Objective, Order, chunks, vectorize};
 use nalgebra::DMatrix;
 
-use super::pass::Wanted;
+use super::pass::{Sums, Wanted};
 use super::{Component, Gaussian};
 use crate::block::{Block, Gram};
+
+/// With fewer parameters, the products of the scores cost little more than a step of EM.
+const COSTLY_PARAMETERS: usize = 40;
 
 /// A component's terms are its weight, its means, and the covariances of `pairs`, in that order.
 pub(super) struct Scoring {
@@ -146,23 +150,16 @@ impl Gaussian<'_> {
             matrix.column_mut(at).scale_mut(2.0 * values[at]);
         }
     }
-}
 
-impl Objective for Gaussian<'_> {
-    fn evaluate(&self, values: &[f64], order: Order) -> Evaluation {
+    /// What a pass's sums amount to.
+    fn evaluation(
+        &self,
+        values: &[f64],
+        order: Order,
+        scoring: Option<Scoring>,
+        sums: Sums,
+    ) -> Evaluation {
         let mut at = Evaluation::zero(values.len(), order);
-        let Ok(components) = self.components(&self.layout.reported(values)) else {
-            return Evaluation { value: f64::NAN, ..at };
-        };
-        let scoring = (order > Order::Value).then(|| Scoring::new(self, &components));
-        let sums = self.pass(
-            &components,
-            match &scoring {
-                None => Wanted::Value,
-                Some(scoring) if order == Order::Hessian => Wanted::Scores(scoring),
-                Some(_) => Wanted::Moments,
-            },
-        );
         let terms = self.sample.len() * self.size();
         (at.value, at.noise) = (sums.value, f64::EPSILON * (sums.magnitude + terms as f64));
         let Some(scoring) = scoring else { return at };
@@ -184,6 +181,36 @@ impl Objective for Gaussian<'_> {
         }
         self.std_devs().for_each(|place| at.gradient[place] *= 2.0 * values[place]);
         at
+    }
+}
+
+impl Objective for Gaussian<'_> {
+    fn evaluate(&self, values: &[f64], order: Order) -> Evaluation {
+        let Ok(components) = self.components(&self.layout.reported(values)) else {
+            return Evaluation { value: f64::NAN, ..Evaluation::zero(values.len(), order) };
+        };
+        let scoring = (order > Order::Value).then(|| Scoring::new(self, &components));
+        let sums = self.pass(
+            &components,
+            match &scoring {
+                None => Wanted::Value,
+                Some(scoring) if order == Order::Hessian => Wanted::Scores(scoring),
+                Some(_) => Wanted::Moments,
+            },
+        );
+        self.evaluation(values, order, scoring, sums)
+    }
+
+    /// The scores of only the rows in doubt, if that spares many.
+    fn evaluate_roughly(&self, values: &[f64]) -> Option<Evaluation> {
+        let reported = (values.len() >= COSTLY_PARAMETERS).then(|| self.layout.reported(values))?;
+        let components = self.components(&reported).ok()?;
+        let (scoring, sums) =
+            (Scoring::new(self, &components), self.pass(&components, Wanted::Doubts));
+        let rows = Some(&sums.doubtful).filter(|rows| 3 * rows.len() < 2 * self.sample.len())?;
+        let doubtful = Gaussian::unchecked(self.layout.clone(), self.sample.select(rows));
+        let scores = doubtful.pass(&components, Wanted::Scores(&scoring)).scores;
+        Some(self.evaluation(values, Order::Hessian, Some(scoring), Sums { scores, ..sums }))
     }
 
     fn subsample(&self) -> Option<Box<dyn Objective + '_>> {

@@ -16,11 +16,15 @@ use crate::block::{Block, Gram};
 const CHUNK_WORK: usize = 1 << 20;
 /// A responsibility whose logarithm is below this counts as 0, so that no product is subnormal.
 const NEGLIGIBLE: f64 = -300.0;
+/// A row's component is in doubt while the others have more responsibility than this.
+const DOUBT: f64 = 1e-9;
 
 #[derive(Clone, Copy)]
 pub(super) enum Wanted<'a> {
     Value,
     Moments,
+    /// The moments, and the rows whose component is in doubt.
+    Doubts,
     /// The moments, and the products of the rows' scores.
     Scores(&'a Scoring),
 }
@@ -32,6 +36,7 @@ pub(super) struct Sums {
     pub(super) magnitude: f64,
     /// For each component. If they have no correlations, only the diagonal is summed.
     pub(super) moments: Vec<CentredSums>,
+    pub(super) doubtful: Vec<usize>,
     pub(super) scores: Option<Scores>,
 }
 
@@ -39,6 +44,7 @@ impl Sums {
     fn merged(mut self, other: Self) -> Self {
         self.value += other.value;
         self.magnitude += other.magnitude;
+        self.doubtful.extend(other.doubtful);
         for (own, other) in self.moments.iter_mut().zip(other.moments) {
             own.count += other.count;
             own.first += other.first;
@@ -70,7 +76,7 @@ impl Gaussian<'_> {
         step: usize,
     ) -> Sums {
         let (columns, size): (Vec<&[f64]>, _) = (self.sample.columns().collect(), self.size());
-        let (step, is_diagonal) = (step.min(chunk.len()), self.is_diagonal());
+        let (step, is_diagonal) = (step.min(chunk.len()).max(1), self.is_diagonal());
         let mut scratch = [(); 2].map(|()| Block::new(step, size));
         let (mut shares, mut spare) = (Block::new(step, components.len()), Block::new(step, 2));
         let summed = if matches!(wanted, Wanted::Value) { 0 } else { components.len() };
@@ -96,6 +102,12 @@ impl Gaussian<'_> {
             let [value, magnitude] = share_out(&mut shares, &mut spare, weights);
             total.value += value;
             total.magnitude += magnitude;
+            if let Wanted::Doubts = wanted {
+                let is_doubtful = |&row: &usize| {
+                    spare.column(1)[row - start] < (1.0 - DOUBT) * self.sample.weight(row)
+                };
+                total.doubtful.extend(rows.clone().filter(is_doubtful));
+            }
 
             for (k, (own, (_, ellipsoid))) in total.moments.iter_mut().zip(components).enumerate() {
                 let (counts, centred) = (shares.column(k), &mut scratch[0]);
@@ -142,7 +154,8 @@ fn add_diagonal(
 }
 
 /// Turns each row's ln(weight × density) into its responsibilities times its frequency. Returns the
-/// block's log-likelihood, and the summed size of its terms.
+/// block's log-likelihood, and the summed size of its terms. Each row's largest result is left in the
+/// second column of `spare`.
 fn share_out(terms: &mut Block, spare: &mut Block, weights: Option<&[f64]>) -> [f64; 2] {
     let mut spare = spare.columns_mut();
     let (Some(logs), Some(totals)) = (spare.next(), spare.next()) else { return [f64::NAN; 2] };
