@@ -72,7 +72,8 @@ impl Graph {
             }
             (Op::Exp, _) => self.factor(id),
             (Op::ExpM1, _) => self.of(Op::Exp, [a]),
-            (Op::Ln, _) => self.inverse(a),
+            (Op::Ln | Op::LnQuotient, 0) => self.inverse(a),
+            (Op::LnQuotient, _) => self.quotient([MINUS_ONE], b),
             (Op::Ln1p | Op::Ln1pMinus, _) => {
                 let sum = self.add(ONE, a);
                 if op == Op::Ln1p { self.inverse(sum) } else { self.quotient([MINUS_ONE, a], sum) }
@@ -89,6 +90,14 @@ impl Graph {
             }
             (Op::Ln1pRatio, _) => self.of(Op::Ln1pRatioSlope, [a, id]),
             (Op::Ln1pRatioSlope, 0) => self.of(Op::Ln1pRatioBend, [a, id]),
+            (Op::Bent, 0) => {
+                let sum = self.add(ONE, self[c].operands[0]);
+                self.inverse(sum)
+            }
+            (Op::Bent, 1) => {
+                let slope = self.push(Op::Ln1pRatioSlope, [self[c].operands[0], c]);
+                self.product([a, slope, a])
+            }
             (Op::Ln1mExp, _) => {
                 let negated = self.neg(a);
                 let inverse = self.push(Op::InverseExpM1, [negated]);

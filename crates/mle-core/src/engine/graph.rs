@@ -86,14 +86,19 @@ impl Graph {
             | (Op::Div, [x, ONE, _], _)
             | (Op::Select, [ONE, x, _] | [ZERO, _, x], _) => x,
             (_, _, [Some(a), Some(b), Some(c)]) if !is_leaf => self.constant(op.compute([a, b, c])),
-            (Op::Mul, [MINUS_ONE, x, _] | [x, MINUS_ONE, _], _)
-                if self[x].op == Op::Mul && self[x].operands[0] == MINUS_ONE =>
-            {
+            (Op::Mul, [MINUS_ONE, x, _] | [x, MINUS_ONE, _], _) if self.is_negation(x) => {
                 self[x].operands[1]
+            }
+            (Op::Add, [a, x, _] | [x, a, _], _) if self.is_negation(x) => {
+                self.sub(a, self[x].operands[1])
             }
             (Op::Add | Op::Mul, [a, b, _], _) => self.intern(op, [a.min(b), a.max(b), ZERO]),
             _ => self.intern(op, operands),
         }
+    }
+
+    fn is_negation(&self, id: Id) -> bool {
+        self[id].op == Op::Mul && self[id].operands[0] == MINUS_ONE
     }
 
     fn intern(&mut self, op: Op, operands: [Id; 3]) -> Id {

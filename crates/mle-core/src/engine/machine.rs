@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use super::op::{Entry, Op, Special};
 use super::plan::{Instruction, Pass, Register, Slot, Source, Step};
+use super::table::{self, Table};
 use crate::vector::{Lanes, WIDTH, add, prefetch};
 use crate::vectorize;
 
@@ -74,6 +75,23 @@ fn run_jet(
 pub(crate) struct Rows<'a> {
     pub(crate) columns: &'a [Cow<'a, [f64]>],
     pub(crate) weights: Option<&'a [f64]>,
+    /// What [`tables`] gave.
+    pub(crate) tables: &'a [Vec<Table<'a>>],
+}
+
+/// The tables of each instruction, for one run of a pass over so many rows.
+pub(crate) fn tables<'a>(pass: &'a Pass, slots: &[f64], rows: usize) -> Vec<Vec<Table<'a>>> {
+    let tables = |instruction: &'a Instruction| match instruction {
+        Instruction::Compute(Step::Jet(function, entries, operands)) => {
+            Table::all(*function, entries, *operands, slots)
+        }
+        _ => Vec::new(),
+    };
+    if rows < table::LEAST_ROWS {
+        Vec::new()
+    } else {
+        pass.instructions.iter().map(tables).collect()
+    }
 }
 
 /// Runs a pass over `range`, adding to `sums` and writing `outputs`, which start at the range's start.
@@ -100,7 +118,7 @@ pub(crate) fn run_pass(
             let weights = rows.weights.map(|weights| &weights[block.clone()]);
             let ahead = first_column.get(start + AHEAD..start + AHEAD + BLOCK).unwrap_or_default();
             let mut ahead = ahead.chunks(share);
-            for instruction in &pass.instructions {
+            for (position, instruction) in pass.instructions.iter().enumerate() {
                 prefetch(ahead.next().unwrap_or_default());
                 match instruction {
                     Instruction::Load(register, column, less) => {
@@ -125,7 +143,12 @@ pub(crate) fn run_pass(
                         std::mem::swap(result, &mut registers[*register as usize]);
                     }
                     Instruction::Compute(Step::Jet(function, entries, operands)) => {
-                        run_jets(*function, entries, operands, registers, slots, length);
+                        match rows.tables.get(position).filter(|tables| !tables.is_empty()) {
+                            Some(tables) => read_tables(tables, registers, spare, length),
+                            None => {
+                                run_jets(*function, entries, operands, registers, slots, length)
+                            }
+                        }
                     }
                     Instruction::Accumulate(index, a, b) => {
                         let read = |register: Register| &registers[register as usize].0[..length];
@@ -179,6 +202,31 @@ fn run_jets(
         run_jet(function, entries, operands, |register, value| {
             registers[register as usize].0[row] = value
         });
+    }
+}
+
+#[inline(never)]
+fn read_tables(
+    tables: &[Table],
+    registers: &mut [Box<Block>],
+    spare: &mut [Block; 3],
+    rows: usize,
+) {
+    // An entry may take the register of an operand.
+    let [places, arguments, _] = spare;
+    places.0 = registers[tables[0].operands[0] as usize].0;
+    arguments.0 = registers[tables[0].operands[1] as usize].0;
+    let mut found = [[0.0; WIDTH]; BLOCK];
+    for table in tables {
+        vectorize!(|lanes| {
+            for (row, found) in found[..rows].iter_mut().enumerate() {
+                *found = table.read(lanes, places.0[row], arguments.0[row]);
+            }
+        });
+        for (lane, target) in table.targets().enumerate() {
+            let pairs = registers[target].0.iter_mut().zip(&found[..rows]);
+            pairs.for_each(|(target, found)| *target = found[lane]);
+        }
     }
 }
 

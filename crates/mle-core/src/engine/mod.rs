@@ -14,6 +14,7 @@ mod plan;
 mod program;
 mod real;
 mod rewrite;
+mod table;
 
 pub use expr::{Expr, Recorder};
 pub use program::Program;

@@ -100,6 +100,10 @@ operations! { |lanes|
         let square = (1.0 + a) * (1.0 + a);
         either(a.abs() < 0.03, series, (-1.0 - 2.0 * slope * square) / (a * square))
     },
+    /// ln(1 + ab) / b, given [`Ln1pRatio`](Self::Ln1pRatio) of ab.
+    Bent(a, _b, ratio) => a * ratio,
+    /// ln(a / b) for a positive b, which neither overflows nor cancels.
+    LnQuotient(a, b) => lanes.ln_quotient(a, b),
     /// ln(1 − eᵃ).
     Ln1mExp(a) => either(a > -LN_2, lanes.ln(-lanes.exp_m1(a)), lanes.ln_1p(-lanes.exp(a))),
     InverseExpM1(a) => 1.0 / lanes.exp_m1(a),

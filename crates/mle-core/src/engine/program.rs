@@ -7,12 +7,12 @@ use nalgebra::DMatrix;
 
 use super::graph::{Graph, Id, ONE};
 use super::lift::Lifter;
-use super::machine::{BLOCK, Rows, run_pass, run_steps};
+use super::machine::{BLOCK, Rows, run_pass, run_steps, tables};
 use super::op::Op;
 use super::plan::{Pass, Plan};
 use super::{Expr, Real, Recorder};
 use crate::vector::{WIDTH, total};
-use crate::{Error, Evaluation, Order, Result, chunks};
+use crate::{Error, Evaluation, Order, Result, Sample, chunks};
 
 /// Derivatives that need more nodes than this are refused.
 const MOST_NODES: usize = 5_000_000;
@@ -168,7 +168,7 @@ impl Program {
         let width = if scores { self.parameters } else { 1 };
         let mut out = vec![0.0; rows * width];
         if let Some(pass) = plan.passes.first().filter(|_| rows > 0) {
-            let size = chunk_rows(pass);
+            let (size, tables) = (chunk_rows(pass), &tables(pass, &slots, rows));
             let mut pieces: Vec<_> =
                 out.chunks_mut(rows).map(|column| column.chunks_mut(size)).collect();
             let jobs = (0..rows).step_by(size).map(|start| {
@@ -178,7 +178,7 @@ impl Program {
                 run_pass(
                     pass,
                     &slots,
-                    Rows { columns, weights: None },
+                    Rows { columns, weights: None, tables },
                     start..rows.min(start + size),
                     &mut [],
                     &mut outputs,
@@ -247,8 +247,15 @@ impl<'a> Term<'a> {
     }
 
     /// The same program and factor, on other rows of one column.
-    pub(crate) fn on(&self, values: Vec<f64>, weights: Option<Vec<f64>>) -> Term<'static> {
-        Term::new(self.program.clone(), vec![values.into()], weights.map(Cow::Owned), self.factor)
+    pub(crate) fn on(&self, values: Vec<f64>, weights: Vec<f64>) -> Term<'static> {
+        Term::new(self.program.clone(), vec![values.into()], Some(weights.into()), self.factor)
+    }
+
+    /// Puts the rows of its one column in rising order.
+    pub(crate) fn sort(&mut self) {
+        let Some(weights) = &self.weights else { return chunks::sort(self.columns[0].to_mut()) };
+        let (values, weights) = Sample::new(&*self.columns[0]).weighted(&**weights).sorted();
+        (self.columns[0], self.weights) = (values.into(), weights.map(Cow::Owned));
     }
 
     /// About how many tenths of a nanosecond every Hessian takes for each row.
@@ -302,7 +309,8 @@ impl<'a> Term<'a> {
     }
 
     fn sums(&self, pass: &Pass, slots: &[f64]) -> Vec<f64> {
-        let rows = Rows { columns: &self.columns, weights: self.weights.as_deref() };
+        let tables = &tables(pass, slots, self.rows);
+        let rows = Rows { columns: &self.columns, weights: self.weights.as_deref(), tables };
         let chunk = |range| {
             let mut sums = vec![[0.0; WIDTH]; pass.sums.len()];
             run_pass(pass, slots, rows, range, &mut sums, &mut []);

@@ -171,7 +171,9 @@ impl AnyFamily {
     /// The family's own formula, for parameters and data that are known to be allowed.
     pub(crate) fn unguarded<R: Real>(&self, curve: Curve, parameters: &[R], row: &[R]) -> R {
         match curve {
-            Curve::Mass => self.mass(parameters, row[0], row[1]),
+            Curve::Mass => self.mass_by(parameters, row[0], row[1], &|curve, x| {
+                self.unguarded(curve, parameters, &[x])
+            }),
             _ => R::curve_of(&self.0.family, curve, parameters, row),
         }
     }
@@ -190,14 +192,25 @@ impl AnyFamily {
     }
 
     pub(crate) fn mass<R: Real>(&self, parameters: &[R], lower: R, upper: R) -> R {
+        self.mass_by(parameters, lower, upper, &|curve, x| self.tail(curve, parameters, x))
+    }
+
+    fn mass_by<R: Real>(
+        &self,
+        parameters: &[R],
+        lower: R,
+        upper: R,
+        tail: &dyn Fn(Curve, R) -> R,
+    ) -> R {
         if let Some(mixture) = self.downcast::<super::Mixture>() {
             return mixture.ln_mass(parameters, lower, upper);
         }
-        let tail = |curve, x| self.tail(curve, parameters, x);
         let below = tail(Curve::Cdf, lower);
         let left = below.below(-LN_2);
-        let larger = left.select(tail(Curve::Cdf, upper), tail(Curve::Survival, lower));
-        let gap = left.select(below, tail(Curve::Survival, upper)) - larger;
+        // A tail that iterates returns at once for NaN, which spares it on the other side's rows.
+        let on_right = |x| tail(Curve::Survival, left.select(f64::NAN, x));
+        let larger = left.select(tail(Curve::Cdf, left.select(upper, f64::NAN)), on_right(lower));
+        let gap = left.select(below, on_right(upper)) - larger;
         let is_empty = gap.at_least(0.0) + larger.at_most(f64::NEG_INFINITY);
         let difference = is_empty.select(f64::NEG_INFINITY, larger + gap.ln_1m_exp());
         if self.support().whole {

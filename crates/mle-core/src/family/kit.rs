@@ -1,6 +1,7 @@
 //! What the file of a built-in family is written with.
 
 pub(crate) use super::saddle::{LARGE_SHAPE, LN_TAU, ln_gap, ln_poisson};
+pub(crate) use crate::engine::op::Op;
 pub(crate) use crate::{
     ClosedForm, Domain, Error, Family, Moments, Real, Result, Sketch, Solution, Statistics, Support,
 };
@@ -83,9 +84,9 @@ pub(crate) fn standard<R: Real>(parameters: &[R], x: R) -> R {
     (x - parameters[0]) / parameters[1]
 }
 
-/// shape · (ln x − ln scale), for a family whose parameters are those two.
+/// shape · ln(x / scale), for a family whose parameters are those two.
 pub(crate) fn log_standard<R: Real>(parameters: &[R], x: R) -> R {
-    parameters[0] * (x.ln() - parameters[1].ln())
+    parameters[0] * R::apply(Op::LnQuotient, [x, parameters[1]])
 }
 
 /// ln(p / (1 − p)).

@@ -17,7 +17,7 @@ use std::sync::LazyLock;
 
 use crate::engine::Term;
 use crate::vector::sums;
-use crate::{AnyFamily, Domain, Evaluation, Mixture, Order, Parameter, Sample, chunks, vectorize};
+use crate::{AnyFamily, Domain, Evaluation, Mixture, Order, Parameter, chunks, vectorize};
 
 const NODES: usize = 16;
 /// A panel of at most so many rows has no halves.
@@ -52,10 +52,7 @@ impl Panel {
             if saved <= 200 * rows {
                 return None;
             }
-            let mut sample = Sample::new(&**values);
-            sample.weights = term.weights().map(Cow::Borrowed);
-            let (values, weights) = sample.sorted();
-            *term = term.on(values, weights);
+            term.sort();
         }
         Some(Self::new(&term.columns()[0], term.weights(), 0..rows))
     }
@@ -147,7 +144,7 @@ impl Panel {
 
         // Panels wait for the check of their values, and then for that of their scores.
         let (mut open, mut smooth) = (vec![self], Vec::new());
-        let (mut points, mut weights) = (Vec::new(), Vec::new());
+        let (mut points, mut weights, mut leaves) = (Vec::new(), Vec::new(), Vec::new());
         while !(open.is_empty() && smooth.is_empty()) {
             let mut rough = Vec::new();
             if !open.is_empty() {
@@ -187,15 +184,20 @@ impl Panel {
                     }
                 }
             }
-            for leaf in rough.iter().filter(|panel| panel.halves.is_empty()) {
-                points.extend(&term.columns()[0][leaf.rows.clone()]);
-                weights.extend(
-                    leaf.rows.clone().map(|row| term.weights().map_or(1.0, |all| all[row])),
-                );
+            leaves.extend(
+                rough.iter().filter(|panel| panel.halves.is_empty()).map(|leaf| &leaf.rows),
+            );
+            // Copying so many rows would cost more than summing them all where they lie.
+            if 4 * leaves.iter().map(|rows| rows.len()).sum::<usize>() > self.rows.len() {
+                return term.add_to(total, values, order);
             }
             open = rough.iter().flat_map(|panel| &panel.halves).collect();
         }
-        term.on(points, Some(weights)).add_to(total, values, order);
+        for rows in leaves {
+            points.extend(&term.columns()[0][rows.clone()]);
+            weights.extend(rows.clone().map(|row| term.weights().map_or(1.0, |all| all[row])));
+        }
+        term.on(points, weights).add_to(total, values, order);
     }
 }
 

@@ -7,10 +7,11 @@ use std::borrow::Cow;
 use rustc_hash::FxHashMap;
 
 use crate::family::erased::Curve;
+use crate::moments::CHUNK_ROWS;
 use crate::sample::reversal;
 use crate::support::extent;
 use crate::text::Number;
-use crate::{Censoring, Error, Result, Sample, Support, chunks};
+use crate::{Censoring, Error, Result, Sample, Support, chunks, vectorize};
 
 /// Rows of one kind. None has weight 0.
 pub(crate) struct Part<'a> {
@@ -94,6 +95,27 @@ fn counted<'s>(sample: &'s Sample) -> impl Iterator<Item = (usize, f64)> + 's {
     (0..sample.len()).map(|row| (row, sample.weight(row))).filter(|&(_, weight)| weight != 0.0)
 }
 
+/// The values whose indicator is `flag`.
+fn picked(values: &[f64], indicators: &[f64], flag: f64) -> Vec<f64> {
+    let pieces = || values.chunks(CHUNK_ROWS).zip(indicators.chunks(CHUNK_ROWS));
+    let counts = chunks::map(pieces(), |(_, indicators)| {
+        vectorize!(|_| indicators.iter().filter(|&&indicator| indicator == flag).count())
+    });
+    let mut picked = vec![0.0; counts.iter().sum()];
+    let mut rest = &mut picked[..];
+    let places = counts.iter().filter_map(|&count| rest.split_off_mut(..count));
+    chunks::map(places.zip(pieces()), |(places, (values, indicators))| {
+        // Each row is written, and kept or not, since a branch would be a guess.
+        let mut count = 0;
+        for (&value, &indicator) in values.iter().zip(indicators) {
+            let Some(place) = places.get_mut(count) else { break };
+            *place = value;
+            count += usize::from(indicator == flag);
+        }
+    });
+    picked
+}
+
 /// The rows gathered for one curve.
 #[derive(Default)]
 struct Pile {
@@ -134,16 +156,7 @@ impl Sorter {
             return false;
         }
         for (curve, flag) in [(Curve::Density, 1.0), (tail, 0.0)] {
-            // Each row is written, and kept or not, since a branch would be a guess.
-            let pick = |column: &[f64]| {
-                let (mut picked, mut count) = (vec![0.0; column.len()], 0);
-                for (&value, &observed) in column.iter().zip(observed.iter()) {
-                    picked[count] = value;
-                    count += usize::from(observed == flag);
-                }
-                picked.truncate(count);
-                picked
-            };
+            let pick = |column| picked(column, observed, flag);
             let pile = &mut self.piles[curve as usize];
             pile.ends[0] = pick(sample.values());
             pile.weights = sample.weights().map(pick).unwrap_or_default();
@@ -279,6 +292,7 @@ impl Part<'_> {
     /// Equal rows merged, unless the first of them show that few are equal.
     fn tallied(self) -> Self {
         let rows = self.columns[0].len();
+        let looks = [8 * rows.isqrt(), rows / 16 + 8];
         let (mut places, mut firsts, mut weights) = (FxHashMap::default(), Vec::new(), Vec::new());
         for row in 0..rows {
             // The low bits of round numbers are all 0, which the hash would not spread.
@@ -293,7 +307,9 @@ impl Part<'_> {
                 weights.push(0.0);
             }
             weights[place] += self.weight(row);
-            if row == rows / 16 + 8 && 10 * firsts.len() > 9 * row {
+            // If each of the rows has three twins, the first m hold about 1.5 m² / rows repeats.
+            let repeats = row + 1 - firsts.len();
+            if looks.contains(&row) && repeats * rows < row * (3 * row / 2).min(rows / 10) {
                 return self;
             }
         }

@@ -101,6 +101,14 @@ impl Lanes {
         (f64::from_bits(ROUNDER.to_bits() | biased) - (ROUNDER + 1023.0), f64::from_bits(mantissa))
     }
 
+    /// The same for a subnormal x too.
+    #[inline(always)]
+    fn any_ln_parts(x: f64) -> (f64, f64) {
+        let subnormal = x < f64::MIN_POSITIVE;
+        let (k, mantissa) = Self::ln_parts(if subnormal { x * (1_u64 << 54) as f64 } else { x });
+        (if subnormal { k - 54.0 } else { k }, mantissa)
+    }
+
     /// k ln 2 + ln(1 + f), or the logarithm of `x` where that is not finite.
     #[inline(always)]
     fn ln_from_parts(self, x: f64, k: f64, f: f64) -> f64 {
@@ -114,9 +122,16 @@ impl Lanes {
     /// The natural logarithm.
     #[inline(always)]
     pub fn ln(self, x: f64) -> f64 {
-        let subnormal = x < f64::MIN_POSITIVE;
-        let (k, mantissa) = Self::ln_parts(if subnormal { x * (1_u64 << 54) as f64 } else { x });
-        self.ln_from_parts(x, if subnormal { k - 54.0 } else { k }, mantissa - 1.0)
+        let (k, mantissa) = Self::any_ln_parts(x);
+        self.ln_from_parts(x, k, mantissa - 1.0)
+    }
+
+    /// ln(x / y), for x ≥ 0 and a positive finite y.
+    #[inline(always)]
+    pub(crate) fn ln_quotient(self, x: f64, y: f64) -> f64 {
+        let ((above, upper), (below, lower)) = (Self::any_ln_parts(x), Self::any_ln_parts(y));
+        let (k, mantissa) = Self::ln_parts(upper / lower);
+        self.ln_from_parts(x, k + (above - below), mantissa - 1.0)
     }
 
     /// ln(1 + x), accurate near 0.

@@ -4,6 +4,7 @@ mod battery;
 mod condensed;
 mod engine;
 mod samples;
+mod tables;
 
 use mle_core::{AnyFamily, Distribution};
 

@@ -306,3 +306,51 @@ fn families_that_share_a_sample_fit_it_as_each_does_alone() -> Outcome {
     }
     Ok(())
 }
+
+#[test]
+fn a_large_laplace_fit_is_at_the_median_of_a_sorted_copy() -> Outcome {
+    let smooth = draws(&Gamma::new(2.0, 1.0)?, 70_001, 3);
+    let tied: Vec<f64> = smooth.iter().map(|x| x.round()).collect();
+    // Every row that a subsample would take is far from the median.
+    let mut misleading = smooth.clone();
+    mle_core::chunks::spread(smooth.len(), 4096).for_each(|row| misleading[row] += 100.0);
+    let halves: Vec<f64> = (0..70_000).map(|row| f64::from(row % 2)).collect();
+    for x in [&smooth[..], &smooth[1..], &tied, &misleading, &halves] {
+        let mut sorted = x.to_vec();
+        sorted.sort_by(f64::total_cmp);
+        let median = sorted[(x.len() - 1) / 2].midpoint(sorted[x.len() / 2]);
+        assert_eq!(Laplace::fit(x)?.estimate("location")?, median);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_large_censored_exponential_has_its_events_over_its_time_at_risk() -> Outcome {
+    let x = draws(&Exponential::new(2.0)?, 100_000, 5);
+    let events: Vec<f64> = (0..100_000).map(|row| f64::from(row > 40_000 && row % 3 > 0)).collect();
+    let fit = Exponential::fit(Sample::new(&x).right_censored(&events))?;
+    assert_close(fit.estimate("rate")?, events.iter().sum::<f64>() / x.iter().sum::<f64>(), 1e-12);
+    Ok(())
+}
+
+#[test]
+fn a_log_logistic_far_from_0_is_the_logistic_of_its_logarithms() -> Outcome {
+    // mpmath, 40 digits: −(x / scale)^shape.
+    assert_close(Weibull::new(3e8, 1e9 + 0.25)?.ln_survival(1e9 + 3.0), -2.2818807622701573, 1e-7);
+    for seed in 0..4 {
+        let x = draws(&Logistic::new(1e9, 1.0)?, 50_000, seed);
+        let logs: Vec<f64> = x.iter().map(|x| ((x - 1e9) / 1e9).ln_1p()).collect();
+        let shape = LogLogistic::fit(&x)?.estimate("shape")?;
+        assert_close(shape, Logistic::fit(&logs)?.estimate("scale")?.recip(), 1e-7);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_censored_gamma_that_is_all_but_normal_says_so() -> Outcome {
+    let x = draws(&Normal::new(1e9, 5.0)?, 100, 1);
+    let events: Vec<f64> = (0..100).map(|row| f64::from(row % 3 > 0)).collect();
+    let error = Gamma::fit(Sample::new(&x).right_censored(&events)).unwrap_err();
+    assert!(error.to_string().contains("fit `normal`"), "{error}");
+    Ok(())
+}

@@ -57,6 +57,15 @@ impl Family for Gamma {
         (shape / rate, shape / rate / rate)
     }
 
+    fn explain(&self, parameters: &[f64], sample: &Sketch) -> Option<Error> {
+        // The estimates' correlation is about 1 − 1/(4k).
+        let (mean, std_dev) = sample.moments();
+        (parameters[0] > 1e11 && std_dev < 1e-5 * mean && sample.fixed(0).or(sample.fixed(1)).is_none()).then(|| {
+            Error::not_identified("the values vary so little beside their size that rounding hides all but the ratio of `shape` to `rate`")
+                .with_remedy("fit `normal`, which the gamma equals at such shapes, or measure the values from a nearer origin")
+        })
+    }
+
     fn closed_form(&self) -> Option<&dyn ClosedForm> {
         Some(self)
     }

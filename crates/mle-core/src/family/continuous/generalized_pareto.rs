@@ -21,7 +21,10 @@ pub(super) struct Bent<R> {
 
 impl<R: Real> Bent<R> {
     pub(super) fn new(z: R, shape: R) -> Self {
-        Self { y: z * (z * shape).ln_1p_ratio(), outside: (z * shape).at_most(-1.0) }
+        // Outside, y is 0. Its derivatives are then finite, so a density need not choose among them.
+        let outside = (z * shape).at_most(-1.0);
+        let z = z * (-outside + 1.0);
+        Self { y: R::apply(Op::Bent, [z, shape, (z * shape).ln_1p_ratio()]), outside }
     }
 }
 
@@ -77,7 +80,7 @@ impl Family for GeneralizedPareto {
     fn ln_density<R: Real>(&self, parameters: &[R], row: &[R]) -> R {
         let [scale, shape] = named(parameters);
         let Bent { y, outside } = Bent::new(row[0] / scale, shape);
-        outside.select(f64::NEG_INFINITY, -(shape + 1.0) * y) - scale.ln()
+        outside.select(f64::NEG_INFINITY, 0.0) - (shape + 1.0) * y - scale.ln()
     }
 
     fn ln_cdf<R: Real>(&self, parameters: &[R], x: R) -> R {

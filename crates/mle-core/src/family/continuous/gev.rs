@@ -43,7 +43,7 @@ impl Family for Gev {
 
     fn ln_density<R: Real>(&self, parameters: &[R], row: &[R]) -> R {
         let Bent { y, outside } = bent(parameters, row[0]);
-        outside.select(f64::NEG_INFINITY, -(parameters[2] + 1.0) * y - (-y).exp()) - parameters[1].ln()
+        outside.select(f64::NEG_INFINITY, 0.0) - (parameters[2] + 1.0) * y - (-y).exp() - parameters[1].ln()
     }
 
     fn ln_cdf<R: Real>(&self, parameters: &[R], x: R) -> R {

@@ -8,9 +8,9 @@
 
 use std::f64::consts::LN_2;
 
-use crate::Sample;
 use crate::family::kit::*;
-use crate::moments::parallel_sums;
+use crate::moments::{CHUNK_ROWS, parallel_sums};
+use crate::{Sample, chunks};
 
 family! {
     /// Two exponential tails, back to back.
@@ -21,12 +21,33 @@ fn ln_below<R: Real>(z: R) -> R {
     z.below(0.0).select(z - LN_2, ((-z).exp() / -2.0).ln_1p())
 }
 
+/// How many values lie below a range that holds the median, and those within it.
+fn around_the_median(values: &[f64]) -> (usize, Vec<f64>) {
+    const PROBES: usize = 4096;
+    if values.len() < 8 * PROBES {
+        return (0, values.to_vec());
+    }
+    // Four standard deviations to each side of the probes' own median.
+    let mut probes: Vec<f64> = chunks::spread(values.len(), PROBES).map(|row| values[row]).collect();
+    let [low, high] = [PROBES / 2 - 128, PROBES / 2 + 128].map(|rank| *probes.select_nth_unstable_by(rank, f64::total_cmp).1);
+    let chunk = |rows: std::ops::Range<usize>| {
+        let (mut passed, mut within, mut count) = (0, vec![0.0; rows.len()], 0);
+        for &x in &values[rows] {
+            within[count] = x;
+            (passed, count) = (passed + usize::from(x < low), count + usize::from((low <= x) & (x <= high)));
+        }
+        (passed, within[..count].to_vec())
+    };
+    let (passed, within) = chunks::reduce(values.len(), CHUNK_ROWS, chunk, |a, b| (a.0 + b.0, [a.1, b.1].concat()));
+    if (passed + 1..passed + within.len()).contains(&(values.len() / 2)) { (passed, within) } else { (0, values.to_vec()) }
+}
+
 /// The middle of the values that have at most half the weight on either side.
 fn median(sample: &Sample) -> Option<f64> {
     if sample.weights().is_none() {
-        let (mut values, even) = (sample.values().to_vec(), sample.len().is_multiple_of(2));
-        let (below, &mut upper, _) = values.select_nth_unstable_by(sample.len() / 2, f64::total_cmp);
-        return Some(if even { below.iter().copied().reduce(f64::max)?.midpoint(upper) } else { upper });
+        let (rows, (passed, mut values)) = (sample.len(), around_the_median(sample.values()));
+        let (below, &mut upper, _) = values.select_nth_unstable_by(rows / 2 - passed, f64::total_cmp);
+        return Some(if rows.is_multiple_of(2) { below.iter().copied().reduce(f64::max)?.midpoint(upper) } else { upper });
     }
     let (values, weights) = sample.sorted();
     let cumulative: Vec<f64> = weights?.iter().scan(0.0, |sum, weight| Some(*sum + weight).inspect(|next| *sum = *next)).collect();
