@@ -2,7 +2,7 @@
 //!
 //! `exp` and `ln` are within 2 ulp, and right for 0, subnormals, ±∞ and NaN.
 
-use std::f64::consts::{FRAC_1_SQRT_2, LOG2_E};
+use std::f64::consts::{FRAC_1_SQRT_2, LOG2_E, SQRT_2};
 
 use super::Lanes;
 
@@ -126,12 +126,22 @@ impl Lanes {
         self.ln_from_parts(x, k, mantissa - 1.0)
     }
 
-    /// ln(x / y), for x ≥ 0 and a positive finite y.
+    /// ln(x / y), for x ≥ 0 and a positive finite y. It stays accurate as x nears y.
     #[inline(always)]
     pub(crate) fn ln_quotient(self, x: f64, y: f64) -> f64 {
         let ((above, upper), (below, lower)) = (Self::any_ln_parts(x), Self::any_ln_parts(y));
-        let (k, mantissa) = Self::ln_parts(upper / lower);
-        self.ln_from_parts(x, k + (above - below), mantissa - 1.0)
+        let pick = |high, even, low| {
+            if upper > SQRT_2 * lower {
+                high
+            } else if lower > SQRT_2 * upper {
+                low
+            } else {
+                even
+            }
+        };
+        // Within a factor of 2, the difference is exact.
+        let (k, near) = (pick(1.0, 0.0, -1.0), lower * pick(2.0, 1.0, 0.5));
+        self.ln_from_parts(x, k + (above - below), (upper - near) / near)
     }
 
     /// ln(1 + x), accurate near 0.

@@ -336,12 +336,20 @@ fn a_large_censored_exponential_has_its_events_over_its_time_at_risk() -> Outcom
 #[test]
 fn a_log_logistic_far_from_0_is_the_logistic_of_its_logarithms() -> Outcome {
     // mpmath, 40 digits: −(x / scale)^shape.
-    assert_close(Weibull::new(3e8, 1e9 + 0.25)?.ln_survival(1e9 + 3.0), -2.2818807622701573, 1e-7);
+    assert_close(Weibull::new(3e8, 1e9 + 0.25)?.ln_survival(1e9 + 3.0), -2.2818807622701573, 1e-15);
     for seed in 0..4 {
         let x = draws(&Logistic::new(1e9, 1.0)?, 50_000, seed);
         let logs: Vec<f64> = x.iter().map(|x| ((x - 1e9) / 1e9).ln_1p()).collect();
         let shape = LogLogistic::fit(&x)?.estimate("shape")?;
         assert_close(shape, Logistic::fit(&logs)?.estimate("scale")?.recip(), 1e-7);
+
+        // The window's one row counts as much as all the rest, and so does its rounding.
+        let (x, logs): (Vec<f64>, Vec<f64>) =
+            x.iter().zip(&logs).filter(|(x, _)| **x > 1e9).unzip();
+        let fit = LogLogistic::fit(Sample::new(&x).truncated(1e9, f64::INFINITY))?;
+        let of_logs = Logistic::fit(Sample::new(&logs).truncated(0.0, f64::INFINITY))?;
+        assert_close(fit.estimate("shape")?, of_logs.estimate("scale")?.recip(), 1e-6);
+        Weibull::fit(Sample::new(&x).truncated(1e9, f64::INFINITY))?;
     }
     Ok(())
 }
