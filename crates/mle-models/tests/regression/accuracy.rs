@@ -82,3 +82,12 @@ fn merged_statistics_give_the_fit_of_all_the_rows() -> Result<()> {
     assert!(merged.merge(&LeastSquares::new().statistics(x.columns(0, 2), &y)?).is_err());
     Ok(())
 }
+
+#[test]
+fn standard_errors_are_those_of_the_top_where_the_last_steps_were_quadratic() -> Result<()> {
+    // mpmath, 40 digits: Newton's method on the penalised log-likelihood, and its inverse Hessian.
+    let x = crate::column(&[0.7555500982828862, 0.4357695566291489]);
+    let fit = mle_models::PoissonRegression::new().l2(5.0).fit(x, &[0.0, 1.0])?;
+    assert_close(&fit.std_errors()[..1], &[1.0346054699865008], 1e-7);
+    Ok(())
+}

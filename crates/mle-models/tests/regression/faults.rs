@@ -154,3 +154,14 @@ fn wild_input_never_panics_nor_gives_a_wild_fit() {
         }
     }
 }
+
+#[test]
+fn a_climb_that_cannot_finish_names_its_wild_value_or_its_limit() {
+    let (mut x, y) = ([1.0, 2.0, 3.0, 4.0, 5.0, 6.0, -1e20], [0.0, 0.0, 1.0, 0.0, 1.0, 1.0, 0.0]);
+    let logistic = Regression::new(crate::LOGIT).names(["dose"]);
+    let wild = logistic.fit(crate::column(&x), &y);
+    assert_fault(wild, ErrorKind::NotConverged, "`dose` is -1e20, too far from its other values");
+    x[6] = 0.0;
+    let limited = logistic.options(mle_optim::Options::new().max_iterations(1));
+    assert_fault(limited.fit(crate::column(&x), &y), ErrorKind::NotConverged, "stopped short");
+}

@@ -200,7 +200,13 @@ impl Judge {
         let change = point
             .quadratic
             .curvature_change(from, CURVATURE_HOLDS.min(INFORMATION_ERROR / shrinkage));
-        let settled = change * shrinkage <= INFORMATION_ERROR || (shrinkage > 0.3 && change < 1e-3);
+        // The last steps may have run where the surface is quadratic, and the next may not. Among n
+        // rows, a step of one standard error commonly changes the curvature by 1/√n.
+        let common = ((point.quadratic.decrement - point.resolution).max(0.0)
+            / point.value.abs().max(1.0))
+        .sqrt();
+        let settled = (change * shrinkage).max(common) <= INFORMATION_ERROR
+            || (shrinkage > 0.3 && change < 1e-3);
         (change <= CURVATURE_HOLDS && settled).then_some(change)
     }
 

@@ -167,7 +167,16 @@ impl<'a> Newton<'a> {
         bounded.fold(0.0, |longest, (_, step)| step.abs().max(longest))
     }
 
-    /// The cheapest Hessian for the next point that keeps the decrement shrinking quickly.
+    /// The cheapest Hessian for the next point that keeps the decrement shrinking quickly. A climb that
+    /// starts from a subsample goes from one kind to the next like this:
+    ///
+    /// | the Hessian is | the points have |
+    /// |---|---|
+    /// | cheap | borrowed ones until one step remains, a rough one, the exact one |
+    /// | costly | borrowed ones until two steps remain, a rough one, borrowed ones, the exact one |
+    /// | very costly | borrowed ones all the way, the exact one |
+    ///
+    /// A step that fails or gains slowly calls for a rough one at once.
     fn next_hessian(&self, is_retry: bool, whole: bool) -> Hessian {
         let (point, cost) = (&self.point, self.ascent.objective.hessian_cost());
         let decrement = point.quadratic.decrement;

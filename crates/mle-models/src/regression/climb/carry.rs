@@ -1,7 +1,7 @@
 //! Carries a Hessian from one point to the next, for little more than the price of a gradient.
 //!
 //! The rows' weights depend on θ only through η. Where η is a sum over many columns, they say little
-//! about any other direction. So a step changes ZᵀWZ mostly by a factor, and along three directions V:
+//! about any other direction. So a step changes H = ZᵀWZ mostly by a factor, and along three directions V:
 //! the intercept, θ and the step. The pass for the gradient also finds Y = ZᵀWZ V, and then
 //!
 //!   H ← γ (H − H V (VᵀH V)⁻¹ VᵀH) + Y (VᵀY)⁻¹ Yᵀ,  where γ is the ratio of the sums of the weights.
@@ -37,12 +37,13 @@ impl Directions {
         Self(directions)
     }
 
-    /// Brings `hessian` up to date, from an evaluation that holds the new one times V.
+    /// Brings `hessian`, which is −H, up to date. `at` holds −Y in place of a Hessian.
     pub(super) fn update(&self, hessian: &DMatrix<f64>, mut at: Evaluation) -> Update {
         let new = -std::mem::replace(&mut at.hessian, hessian.clone());
         let old = -(hessian * &self.0);
         let factor = |products: &DMatrix<f64>| {
             let mut curvature = self.0.tr_mul(products);
+            // A step that adds no direction is a column of zeros, which then changes nothing.
             curvature[(2, 2)] += f64::from(curvature[(2, 2)] == 0.0);
             curvature.cholesky()
         };

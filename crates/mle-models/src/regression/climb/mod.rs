@@ -10,6 +10,7 @@ pub(super) mod likelihood;
 mod pass;
 mod subsample;
 
+use mle_core::text::Number;
 use mle_core::{Domain, Error, Objective, Order, Parameter, Result};
 use mle_optim::{Options, Problem};
 use nalgebra::{DMatrix, DMatrixViewMut};
@@ -30,6 +31,8 @@ const LATER_STEPS: usize = 40;
 const MOST_ROUNDS: usize = 8;
 /// Past this variance inflation, plain coordinates cost the standard errors too many digits.
 const MOST_INFLATION: f64 = 1e5;
+/// A value this many spreads from the middle of its column is wild.
+const WILD: f64 = 1e12;
 
 pub(super) struct Climb<'a> {
     pub(super) regression: &'a Regression<'a>,
@@ -44,7 +47,7 @@ struct Top {
     maximum: mle_optim::Maximum,
     /// A root of its covariance.
     root: DMatrix<f64>,
-    /// The greatest variance inflation in these coordinates.
+    /// The most that a coefficient's variance would shrink by if the earlier ones were known.
     inflation: f64,
 }
 
@@ -221,15 +224,34 @@ impl<'a> Climb<'a> {
         if options.is_cancelled() {
             return error;
         }
-        let remedy = if options.asks_for_a_climb() || options.iteration_limit().is_some() {
-            "use Newton's method, with no limit on its steps"
-        } else {
-            "look for a wild value or offset, or use an L2 penalty"
-        };
-        Error::not_converged(
-            "the data show no separation and no collinearity, yet no maximum was verified",
+        let cause = "the data show no separation and no collinearity";
+        if options.asks_for_a_climb() || options.iteration_limit().is_some() {
+            let cause = format!("the climb stopped short of the maximum, though {cause}");
+            return Error::not_converged(cause)
+                .with_remedy("use Newton's method, with no limit on its steps");
+        }
+        self.wild_value().unwrap_or_else(|| {
+            Error::not_converged(format!("{cause}, yet no maximum was verified"))
+                .with_remedy("look for a wild value or offset, or use an L2 penalty")
+        })
+    }
+
+    /// Names a value so far from the rest of its column that rounding hides the way past its row.
+    fn wild_value(&self) -> Option<Error> {
+        let (rows, frame) = (self.rows, Frame::sampled(self.rows, false, true));
+        let distance = |row, j: usize| (rows.cell(row, j) - frame.centre[j]).abs() * frame.scale[j];
+        let is_wild = |row, j| rows.counts(row) && distance(row, j) > WILD;
+        let (row, j) = (0..rows.x.len())
+            .find_map(|j| Some(((0..rows.len).find(|&row| is_wild(row, j))?, j)))?;
+        let (name, value) = (self.regression.names.get(j), Number(rows.cell(row, j)));
+        let cause = format!(
+            "`{name}` is {value}, too far from its other values for a maximum to be verified"
+        );
+        Some(
+            Error::not_converged(cause)
+                .at_row(row)
+                .with_remedy("if it stands for a missing value, leave out the row"),
         )
-        .with_remedy(remedy)
     }
 
     fn finish(&self, likelihood: Likelihood<'_>, top: Top) -> Result<Maximum> {
@@ -277,8 +299,9 @@ impl<'a> Climb<'a> {
     }
 }
 
-/// Up to this variance inflation a covariance shows how to whiten the columns, and that they do not
-/// tie to within the rounding of their values.
+/// Up to this inflation, a verified maximum needs no diagnoses: its curvature held, which rules out
+/// separation. At 1e11 its covariance still has five digits to whiten by. And the columns cancel only
+/// to 1/√inflation of their spread, which is then 1e-13 of their size or more: too much for a tie.
 fn usable_inflation(frame: &Frame) -> f64 {
     (1e13 / frame.remoteness()).powi(2).min(1e11)
 }

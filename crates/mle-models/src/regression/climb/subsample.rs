@@ -77,6 +77,7 @@ impl<'a> Subsample<'a> {
     /// Nothing where the rows are too few to gain by it.
     pub(super) fn of(whole: &'a Likelihood<'a>) -> Option<Self> {
         let (rows, pulls, size) = (&whole.rows, &whole.census.pulls, whole.frame.size());
+        // A fit needs some thousands of rows, and a Hessian to borrow 40 to 64 for each coefficient.
         let wanted = (rows.len / 32).max(4096).max((rows.len / 4).clamp(40 * size, 64 * size));
         let share = wanted as f64 / rows.len as f64;
         if share > 0.25 {
@@ -96,7 +97,8 @@ impl<'a> Subsample<'a> {
             let given = |row: usize| rows.frequency.map_or(1.0, |frequency| frequency[row]);
             (None, gather(rows, most, |row, draw| given(row) * stands_for(rate(row), draw)))
         } else if is_rare(most) {
-            // A rare class is gathered, so what the batches hold of it is taken back.
+            // Each row of a batch stands for `period` rows. A rare class is gathered as well, at the
+            // frequency 1/rate − period · [it lies in a batch], which takes that back and may be negative.
             let period = rates.iter().copied().fold(1.0, f64::min).recip() as usize;
             let in_batches = |row: usize| {
                 if (row / BATCH_ROWS).is_multiple_of(period) { period as f64 } else { 0.0 }
@@ -128,6 +130,7 @@ impl<'a> Subsample<'a> {
 /// The share of each class to keep, for that `share` of all the rows. The classes get equal numbers
 /// of rows, and share out those that a rare one lacks.
 fn class_rates(counts: &[f64], share: f64) -> Vec<f64> {
+    // Each round finds the classes that fall short of the last quota. It need not be exact.
     let quota = (0..3).fold(0.0, |quota, _| {
         let rare = counts.iter().filter(|&&count| count < quota);
         let left = share * counts.iter().sum::<f64>() - rare.clone().sum::<f64>();
@@ -142,7 +145,7 @@ fn stands_for(rate: f64, draw: f64) -> f64 {
 }
 
 /// The rows to which `frequency` gives any, from a draw between 0 and 1 that a run of rows shares.
-/// It gives none to draws past the `most`.
+/// Runs that draw `most` or more are passed over.
 fn gather(
     rows: &Rows<'_>,
     most: f64,

@@ -28,7 +28,8 @@ static ZEROS: [f64; BATCH_ROWS] = [0.0; BATCH_ROWS];
 pub(crate) struct Rows<'a> {
     pub(super) len: usize,
     pub(super) x: Vec<&'a [f64]>,
-    /// For each x that holds a factor's codes, the level that it indicates. It may be cut short.
+    /// For each x that holds a factor's codes, the level that it indicates. Any x past the end of
+    /// this list holds numbers.
     pub(super) levels: Vec<Option<f64>>,
     pub(super) y: Option<&'a [f64]>,
     /// Binomial trials, or the precisions of a normal response.

@@ -32,7 +32,7 @@ impl<'a> Panel<'a> {
         Self { all, frame, rows: 0..0, gaps: None, copies, room }
     }
 
-    /// Moves on to other rows, which are no more than the last.
+    /// Moves on to another batch, which must be no longer than the first.
     pub(crate) fn move_to(&mut self, rows: Range<usize>, gaps: Option<&'a [f64]>) {
         (self.rows, self.gaps) = (rows, gaps);
         for (copy, room) in self.copies.iter_mut().zip(&self.room) {
