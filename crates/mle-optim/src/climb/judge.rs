@@ -27,6 +27,8 @@ const MOST_INFLATION: f64 = 0.2 / FLAT;
 const FLAT_AT_REST: f64 = 1e-5;
 /// So many steps of undiminished length, with little gain, make a march to infinity.
 const MARCH: u32 = 4;
+/// After so many steps in a row along a direction whose curvature is lost in rounding, a climb ends.
+const CRAWL: u32 = 25;
 
 /// How sure the judge must be.
 #[derive(Clone, Copy, PartialEq)]
@@ -64,6 +66,8 @@ pub(crate) struct Judge {
     /// The change of curvature that was seen, once the point is accepted.
     accepted: Option<f64>,
     flat: bool,
+    /// Steps in a row that ended where some direction has no curvature.
+    crawl: u32,
 }
 
 impl Judge {
@@ -89,6 +93,7 @@ impl Judge {
             earlier: None,
             accepted: None,
             flat: false,
+            crawl: 0,
         }
     }
 
@@ -106,6 +111,8 @@ impl Judge {
         if !modest {
             self.calm = 0;
         }
+        let is_lost = to.quadratic.weakest().is_some_and(|(least, _)| least.abs() < 10.0 * FLAT);
+        self.crawl = if is_lost { self.crawl + 1 } else { 0 };
         for path in &mut self.paths {
             let step = path.axis.step(from.values[path.index], to.values[path.index]);
             let onward = step * path.last_step > 0.0 && step.abs() > 0.85 * path.last_step.abs();
@@ -212,7 +219,8 @@ impl Judge {
 
     pub(crate) fn has_seen_enough(&self) -> bool {
         let marching = self.paths.iter().any(|path| path.streak >= MARCH);
-        self.accepted.is_some() || self.flat || self.calm > if marching { 2 } else { 15 }
+        let is_flat = self.flat || self.crawl >= CRAWL;
+        self.accepted.is_some() || is_flat || self.calm > if marching { 2 } else { 15 }
     }
 
     /// The change of curvature and the inverse scaled information, or what went wrong.

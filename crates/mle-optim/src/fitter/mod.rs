@@ -258,9 +258,11 @@ impl Fitter {
     }
 
     fn climb(&self, sample: &Sample) -> Result<(Maximum, f64)> {
-        // A smooth climb starts from a subsample's maximum, and one over corners bisects them.
+        // A smooth climb starts from a subsample's maximum. One over corners bisects them, and one
+        // with a shape to scan may creep along the end of its support.
+        let smooth = if self.family.scan().is_some() { 8 } else { 4 };
         let likelihood =
-            self.likelihood(sample)?.expecting(if self.has_corners() { 100 } else { 4 });
+            self.likelihood(sample)?.expecting(if self.has_corners() { 100 } else { smooth });
         let own =
             self.starts.is_empty().then(|| self.family.starts(&likelihood.sketch(&self.fixed)));
         if self.fixed.is_empty() || self.fixed.contains(&None) {
